@@ -1,0 +1,47 @@
+//! What one run of the emulator may vary.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Site;
+
+/// The settings of one run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Config {
+    /// Decides the order in which blocks and warps take turns.
+    pub seed: u64,
+    /// Work after which the run is a `timeout`. A step is about one loop iteration of one thread.
+    pub step_limit: u64,
+    /// The size of device memory.
+    pub memory_bytes: usize,
+    /// When queued work runs.
+    pub waits: Waits,
+    /// A barrier to treat as deleted, for checking that a kernel needs it.
+    pub deleted_barrier: Option<Site>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            step_limit: 1 << 32,
+            memory_bytes: 4 << 30,
+            waits: Waits::AsWritten,
+            deleted_barrier: None,
+        }
+    }
+}
+
+/// When work that touches pinned or unified memory runs.
+///
+/// The host reads such memory without a driver call, so a missing wait cannot be seen directly. A
+/// program that is wrong as written, and right once the emulator waits for it, lacks one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Waits {
+    /// As late as the program allows.
+    AsWritten,
+    /// As soon as it is queued.
+    AfterEveryCall {
+        /// The one operation left pending: an index into [`crate::Report::host_visible`].
+        except: Option<usize>,
+    },
+}

@@ -1,0 +1,137 @@
+//! The host's copies and fills. `stream` is `None` for a plain call, and names the stream of an
+//! asynchronous one.
+
+use super::{Device, Work};
+use crate::footprint::Footprint;
+use crate::kernel::Action;
+use crate::memory::{MemoryKind, POISON};
+use crate::site::Origin;
+use crate::transfer::{Source, Transfer, touch};
+use crate::{Error, StreamId};
+
+impl Device {
+    /// Whether host memory at `address` is pinned or unified, so that a copy can use it later.
+    pub fn is_page_locked(&mut self, address: u64) -> bool {
+        self.memory.find(address).is_some()
+    }
+
+    /// Copies from pageable host memory, which is read at once.
+    pub fn upload(&mut self, to: u64, bytes: &[u8], stream: Option<StreamId>) -> Result<(), Error> {
+        let (len, origin) = (bytes.len(), Origin::from_stack());
+        self.memory.span(to, len)?;
+        let what = self.count_copy(len, true);
+        self.note_pageable(&what, &origin, stream);
+        let transfer = Transfer { from: Source::Staged(bytes.to_vec()), to, len };
+        let work = Work::Transfer { transfer, crosses_bus: false, promised: None };
+        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, origin, work)?;
+        self.wait_if_plain(stream)
+    }
+
+    /// Copies to pageable host memory. As on a GPU, even the asynchronous form waits.
+    pub fn download(
+        &mut self,
+        to: &mut [u8],
+        from: u64,
+        stream: Option<StreamId>,
+    ) -> Result<(), Error> {
+        let origin = Origin::from_stack();
+        self.charge_call(&origin)?;
+        self.memory.span(from, to.len())?;
+        let what = self.count_copy(to.len(), false);
+        self.note_pageable(&what, &origin, stream);
+        let stream = stream.unwrap_or(StreamId::DEFAULT);
+        let queued = self.queue.place(stream, &what, origin)?;
+        self.wait_for_stream(stream)?;
+
+        let (source, range) = self.memory.span(from, to.len())?;
+        to.copy_from_slice(source.bytes(range.clone()));
+        source.downloaded = true;
+        let touches = vec![touch(source, range, Action::Read)];
+        self.retire(Footprint { queued, touches, is_kernel: false, uncounted_bytes: 0 });
+        Ok(())
+    }
+
+    /// Copies between two allocations, of any kinds.
+    pub fn copy(
+        &mut self,
+        to: u64,
+        from: u64,
+        len: usize,
+        stream: Option<StreamId>,
+    ) -> Result<(), Error> {
+        let from_host = self.memory.span(from, len)?.0.kind == MemoryKind::Pinned;
+        let to_host = self.memory.span(to, len)?.0.kind == MemoryKind::Pinned;
+        let crosses_bus = from_host != to_host;
+        let what = if crosses_bus {
+            self.count_copy(len, from_host)
+        } else {
+            format!("the copy of {len} bytes within the device")
+        };
+        let transfer = Transfer { from: Source::Allocation(from), to, len };
+
+        let (source, target) = (from..from + len as u64, to..to + len as u64);
+        let promised = (from_host && !self.any_pending(|other| other.writes(&source)))
+            .then(|| transfer.source_digest(&mut self.memory))
+            .flatten();
+        if to_host && !self.any_pending(|other| other.reads(&target)) {
+            // What was there before must not pass for the result.
+            let (allocation, range) = self.memory.span(to, len)?;
+            allocation.bytes(range).fill(POISON);
+        }
+        let work = Work::Transfer { transfer, crosses_bus, promised };
+        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, Origin::from_stack(), work)?;
+        self.wait_if_plain(stream)
+    }
+
+    /// Writes `pattern` `count` times.
+    pub fn fill(
+        &mut self,
+        to: u64,
+        pattern: &[u8],
+        count: usize,
+        stream: Option<StreamId>,
+    ) -> Result<(), Error> {
+        let len = count.saturating_mul(pattern.len());
+        if len == 0 {
+            return self.check();
+        }
+        let on_device = self.memory.span(to, len)?.0.kind == MemoryKind::Device;
+        let transfer = Transfer { from: Source::Pattern(pattern.to_vec()), to, len };
+        let work = Work::Transfer { transfer, crosses_bus: false, promised: None };
+        let what = format!("the fill of {len} bytes");
+        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, Origin::from_stack(), work)?;
+        if on_device { Ok(()) } else { self.wait_if_plain(stream) }
+    }
+
+    /// Counts a copy between host and device, and describes it.
+    fn count_copy(&mut self, len: usize, to_device: bool) -> String {
+        let counters = &mut self.report.counters;
+        counters.copies += 1;
+        if to_device {
+            counters.bytes_to_device += len as u64;
+            format!("the copy of {len} bytes to the device")
+        } else {
+            counters.bytes_to_host += len as u64;
+            format!("the copy of {len} bytes to the host")
+        }
+    }
+
+    fn note_pageable(&mut self, what: &str, origin: &Origin, stream: Option<StreamId>) {
+        const MOST: usize = 4;
+        if let Some(stream) = stream.filter(|_| self.pageable_copies.len() < MOST) {
+            self.pageable_copies.push((format!("{what} on {stream}"), origin.clone()));
+        }
+    }
+
+    fn any_pending(&self, test: impl Fn(&Transfer) -> bool) -> bool {
+        let mut pending = self.queue.pending();
+        pending.any(|(_, work)| matches!(work, Work::Transfer { transfer, .. } if test(transfer)))
+    }
+
+    fn wait_if_plain(&mut self, stream: Option<StreamId>) -> Result<(), Error> {
+        match stream {
+            None => self.wait_for_stream(StreamId::DEFAULT),
+            Some(_) => Ok(()),
+        }
+    }
+}

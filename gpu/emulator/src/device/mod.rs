@@ -1,0 +1,211 @@
+//! The emulated device, as the host sees it.
+
+mod copies;
+mod execute;
+
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use crate::footprint::Footprint;
+use crate::memory::{Memory, MemoryKind};
+use crate::queue::Queue;
+use crate::site::Origin;
+use crate::transfer::Transfer;
+use crate::{
+    Config, Error, ErrorCode, EventId, Finding, Kind, Launch, Operation, Report, StreamId, Waits,
+};
+
+/// The steps charged for queueing anything, so that an endless host loop meets the step limit.
+const STEPS_PER_CALL: u64 = 2_000;
+
+/// The process's one emulated device.
+pub fn device() -> MutexGuard<'static, Device> {
+    static DEVICE: LazyLock<Mutex<Device>> = LazyLock::new(Mutex::default);
+    DEVICE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+enum Work {
+    Kernel(Launch),
+    Transfer {
+        transfer: Transfer,
+        /// Whether it is between host and device.
+        crosses_bus: bool,
+        /// The digest of a pinned source when the copy was queued.
+        promised: Option<u64>,
+    },
+    Free(u64),
+}
+
+/// Memory, streams and events, and the report on what was done with them.
+#[derive(Default)]
+pub struct Device {
+    config: Config,
+    memory: Memory,
+    queue: Queue<Work>,
+    /// Finished operations that some pending one is not ordered after.
+    history: Vec<Footprint>,
+    host_visible: Vec<(String, Origin)>,
+    pageable_copies: Vec<(String, Origin)>,
+    /// A kernel's fault. As on a GPU, every later call fails with it.
+    fault: Option<Error>,
+    report: Report,
+}
+
+impl Device {
+    /// Starts a run: an empty report, and no fault. Allocations and streams stay valid.
+    pub fn start(&mut self, config: Config) {
+        self.finish();
+        self.config = config;
+    }
+
+    /// Runs what is still queued, and ends the run.
+    pub fn finish(&mut self) -> Report {
+        // A fault is in the report, which is where the caller looks.
+        let _ = self.wait_for_stream(StreamId::DEFAULT);
+        self.fault = None;
+        let mut report = std::mem::take(&mut self.report);
+        report.buffers = self.memory.take_usage();
+
+        // Finding a line on the stack is slow, so only a run that hunts a missing wait does it.
+        let hunting = self.config.waits != Waits::AsWritten;
+        report.host_visible = (self.host_visible.drain(..))
+            .map(|(description, origin)| Operation {
+                description,
+                site: hunting.then(|| origin.site()).flatten(),
+            })
+            .collect();
+        report.pageable_copies = (self.pageable_copies.drain(..))
+            .map(|(description, origin)| Operation { description, site: origin.site() })
+            .collect();
+        report
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    /// Free and total bytes of device memory.
+    pub fn memory_info(&self) -> (usize, usize) {
+        let total = self.config.memory_bytes;
+        (total.saturating_sub(self.memory.device_bytes), total)
+    }
+
+    /// Allocates `len` bytes, whose contents are undefined.
+    pub fn allocate(&mut self, kind: MemoryKind, len: usize) -> Result<u64, Error> {
+        self.check()?;
+        let (free, total) = self.memory_info();
+        if kind == MemoryKind::Device && len > free {
+            let reason = format!("{len} bytes were asked for, and {free} of {total} are free");
+            return Err(ErrorCode::OutOfMemory.because(reason));
+        }
+        let address = self.memory.allocate(kind, len)?;
+        let peak = &mut self.report.counters.peak_device_bytes;
+        *peak = (*peak).max(self.memory.device_bytes as u64);
+        Ok(address)
+    }
+
+    /// Waits for all work, as the real driver does, and frees an allocation.
+    pub fn free(&mut self, address: u64) -> Result<(), Error> {
+        let waited = self.wait_for_stream(StreamId::DEFAULT);
+        self.memory.free(address).and(waited)
+    }
+
+    /// Frees an allocation once `stream` has come this far.
+    pub fn free_async(&mut self, address: u64, stream: StreamId) -> Result<(), Error> {
+        self.memory.span(address, 0)?;
+        self.enqueue(stream, "the release of a buffer", Origin::from_stack(), Work::Free(address))
+    }
+
+    /// The address of the zeroed constant memory that `key` names.
+    pub fn constant(&mut self, key: usize, len: usize) -> Result<u64, Error> {
+        self.memory.constant(key, len)
+    }
+
+    /// Queues a kernel.
+    pub fn launch(&mut self, launch: Launch, stream: StreamId) -> Result<(), Error> {
+        self.check()?;
+        if let Some(finding) = launch.refusal() {
+            let error = ErrorCode::InvalidValue.because(&finding.message);
+            self.report.add_finding(finding);
+            return Err(error);
+        }
+        let what = format!("the launch of `{}`", launch.name);
+        self.enqueue(stream, &what, Origin::Known(launch.caller), Work::Kernel(launch))
+    }
+
+    fn enqueue(
+        &mut self,
+        stream: StreamId,
+        what: &str,
+        origin: Origin,
+        work: Work,
+    ) -> Result<(), Error> {
+        self.charge_call(&origin)?;
+        let queued = self.queue.place(stream, what, origin)?;
+        let mut wait = false;
+        if self.is_host_visible(&work) {
+            let this = Some(self.host_visible.len());
+            wait = matches!(self.config.waits, Waits::AfterEveryCall { except } if except != this);
+            self.host_visible.push((queued.description.clone(), queued.origin.clone()));
+        }
+        self.queue.push(queued, work);
+        if wait { self.wait_for_stream(stream) } else { Ok(()) }
+    }
+
+    fn charge_call(&mut self, origin: &Origin) -> Result<(), Error> {
+        self.check()?;
+        self.report.steps += STEPS_PER_CALL;
+        if self.report.steps > self.config.step_limit {
+            let finding = Finding::new(Kind::Timeout, "the host code keeps queueing work")
+                .label(origin.site(), "it was still calling this when the step limit was reached")
+                .help("check that the loop around it moves towards its end on every pass");
+            self.fault = Some(ErrorCode::LaunchTimeout.because(&finding.message));
+            self.report.add_finding(finding);
+        }
+        self.check()
+    }
+
+    fn is_host_visible(&mut self, work: &Work) -> bool {
+        let mut is_shared_with_host = |address| {
+            self.memory.find(address).is_some_and(|(found, _)| found.kind != MemoryKind::Device)
+        };
+        match work {
+            Work::Kernel(launch) => launch.buffers.iter().any(|b| is_shared_with_host(b.address)),
+            Work::Transfer { transfer, .. } => is_shared_with_host(transfer.to),
+            Work::Free(_) => false,
+        }
+    }
+
+    /// A new stream.
+    pub fn create_stream(&mut self) -> Result<StreamId, Error> {
+        self.check().map(|()| self.queue.create_stream())
+    }
+
+    /// A new event.
+    pub fn create_event(&mut self) -> Result<EventId, Error> {
+        self.check().map(|()| self.queue.create_event())
+    }
+
+    /// Makes `event` stand for all that is queued on `stream` so far.
+    pub fn record(&mut self, event: EventId, stream: StreamId) -> Result<(), Error> {
+        self.check()?;
+        self.queue.record(event, stream)
+    }
+
+    /// Orders later work on `stream` after `event`.
+    pub fn stream_waits(&mut self, stream: StreamId, event: EventId) -> Result<(), Error> {
+        self.check()?;
+        self.queue.stream_waits(stream, event)
+    }
+
+    /// Runs all that is queued on `stream`, and what that depends on.
+    pub fn wait_for_stream(&mut self, stream: StreamId) -> Result<(), Error> {
+        self.queue.host_waits_for_stream(stream)?;
+        self.run_awaited()
+    }
+
+    /// Runs all that `event` stands for.
+    pub fn wait_for_event(&mut self, event: EventId) -> Result<(), Error> {
+        self.queue.host_waits_for_event(event)?;
+        self.run_awaited()
+    }
+}

@@ -1,0 +1,77 @@
+//! Races between streams. Whole operations are ordered or they are not, so it is enough to compare
+//! the bytes that two unordered ones touched.
+
+use std::ops::Range;
+
+use crate::kernel::Action;
+use crate::memory::Memory;
+use crate::queue::{Clock, Queued};
+use crate::site::Caller;
+use crate::{Finding, Kind, Site};
+
+/// Bytes of one allocation that an operation touched in one way.
+pub(crate) struct Touch {
+    /// The allocation's address.
+    pub address: u64,
+    /// The allocation's number: a later one may reuse the address.
+    pub number: usize,
+    pub action: Action,
+    /// In order, and disjoint.
+    pub bytes: Vec<Range<usize>>,
+    /// A kernel line that touches them so.
+    pub site: Option<Caller>,
+}
+
+impl Touch {
+    fn first_conflict(&self, other: &Self) -> Option<usize> {
+        if self.number != other.number || !self.action.conflicts_with(other.action) {
+            return None;
+        }
+        self.bytes.iter().find_map(|run| {
+            let next = other.bytes.get(other.bytes.partition_point(|o| o.end <= run.start))?;
+            (next.start < run.end).then_some(next.start.max(run.start))
+        })
+    }
+}
+
+/// An operation that has run.
+pub(crate) struct Footprint {
+    pub queued: Queued,
+    pub touches: Vec<Touch>,
+    pub is_kernel: bool,
+    /// Bytes that it moved between host and device, until they are counted as overlapped.
+    pub uncounted_bytes: u64,
+}
+
+impl Footprint {
+    pub fn precedes(&self, clock: &Clock) -> bool {
+        clock.has_seen(self.queued.stream, &self.queued.clock)
+    }
+
+    /// The race between this operation and a later one that nothing orders after it.
+    pub fn race_with(&self, later: &Self, memory: &mut Memory) -> Option<Finding> {
+        let (first, second, byte) = self.touches.iter().find_map(|first| {
+            let mut conflicts = later.touches.iter();
+            conflicts.find_map(|second| Some((first, second, first.first_conflict(second)?)))
+        })?;
+        let known_as = memory.find(first.address).and_then(|(allocation, _)| allocation.known_as);
+        let element = match known_as {
+            Some((name, element_bytes)) => format!("`{name}[{}]`", byte / element_bytes),
+            None => format!("byte {byte} of a buffer"),
+        };
+        let mut finding = Finding::new(Kind::DataRace, format!("two streams race on {element}"));
+        for (number, operation, touch) in [(2, later, second), (1, self, first)] {
+            let what = format!("({number}) {} {} it", operation.queued.description, touch.action);
+            finding = match operation.queued.origin.site() {
+                Some(site) => finding.label(site, what),
+                None => finding.note(what),
+            };
+            finding =
+                finding.label(touch.site.map(Site::from), format!("({number}) in the kernel"));
+        }
+        Some(finding.note("work on different streams may run in any order, or at once").help(
+            "queue both on one stream, or record an event after (1) and make the other stream \
+             `wait_event` before (2)",
+        ))
+    }
+}

@@ -1,0 +1,194 @@
+//! Checks, counts and performs one thread's access to memory.
+
+use std::fmt;
+use std::ptr::NonNull;
+
+use super::faults::{Access, Race};
+use super::ids::Kinship;
+use super::machine::Machine;
+use super::order::Place;
+use super::requests::Instruction;
+use super::shadow::Stamp;
+use super::thread::Address;
+use crate::MemorySpace;
+use crate::site::Caller;
+
+/// What an access does to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Action {
+    Read,
+    Write,
+    Atomic,
+}
+
+impl Action {
+    pub const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Atomic];
+
+    /// Whether two such accesses to one element need an order.
+    #[inline]
+    pub fn conflicts_with(self, other: Self) -> bool {
+        self != other || self == Self::Write
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Read => "reads",
+            Self::Write => "writes",
+            Self::Atomic => "atomically accesses",
+        })
+    }
+}
+
+impl Machine {
+    /// The `width` bytes at `address`, or `None` after a fault. `width` is a power of two up to 16.
+    #[inline(always)]
+    pub(super) fn access(
+        &mut self,
+        space: MemorySpace,
+        address: Address,
+        width: usize,
+        action: Action,
+        site: Caller,
+    ) -> Option<NonNull<u8>> {
+        let instruction = Instruction { site, space, action, width: width as u8 };
+        if space != MemorySpace::Shared {
+            return self.access_global(instruction, address);
+        }
+        // Most accesses of a tiled kernel read what neighbours have just read, and end here.
+        if action == Action::Read && address.offset.is_multiple_of(width) {
+            let array = &mut self.shared[address.buffer];
+            let tokens = [self.running.block_token, self.running.warp_token];
+            if array.shadow.is_settled(address.offset, width, tokens) {
+                let bytes = NonNull::from(&mut array.bytes[address.offset..address.offset + width]);
+                let banked = array.base + address.offset;
+                self.requests.add(instruction, address.buffer, banked, &self.running);
+                return Some(bytes.cast());
+            }
+        }
+        self.access_shared(instruction, address)
+    }
+
+    #[inline(never)]
+    fn access_shared(&mut self, instruction: Instruction, address: Address) -> Option<NonNull<u8>> {
+        let (offset, width) = (address.offset, usize::from(instruction.width));
+        if offset & (width - 1) != 0 {
+            self.misaligned(instruction, address, offset);
+            return None;
+        }
+        let array = &mut self.shared[address.buffer];
+        self.requests.add(instruction, address.buffer, array.base + offset, &self.running);
+        if instruction.action == Action::Write {
+            array.initialized.insert_access(offset, width);
+        } else if !array.initialized.contains_access(offset, width) {
+            self.uninitialized(instruction, address);
+        }
+        self.check_races(instruction, address, None, offset);
+        Some(NonNull::from(&mut self.shared[address.buffer].bytes[offset..offset + width]).cast())
+    }
+
+    #[inline(never)]
+    fn access_global(&mut self, instruction: Instruction, address: Address) -> Option<NonNull<u8>> {
+        let Instruction { action, site, .. } = instruction;
+        let width = usize::from(instruction.width);
+        let parameter = &self.globals.parameters[address.buffer];
+        let target = parameter.target.map(|(index, start)| (index, start + address.offset));
+        let Some((index, offset)) =
+            target.filter(|&(i, at)| at + width <= self.globals.bound[i].len)
+        else {
+            self.bad_pointer(instruction, address);
+            return None;
+        };
+        if action == Action::Write && !parameter.writable {
+            self.read_only(instruction, address);
+            return None;
+        }
+        if offset & (width - 1) != 0 {
+            self.misaligned(instruction, address, offset);
+            return None;
+        }
+
+        let bound = &mut self.globals.bound[index];
+        self.requests.add(instruction, address.buffer, bound.base + offset, &self.running);
+        let (touched, first_site) = &mut bound.touched[action as usize];
+        touched.insert_access(offset, width);
+        first_site.get_or_insert(site);
+        // SAFETY: `offset + width` is within the allocation, as checked above.
+        let bytes = unsafe { bound.start.add(offset) };
+        if action == Action::Write {
+            bound.initialized.insert_access(offset, width);
+        } else if !bound.initialized.contains_access(offset, width) {
+            self.uninitialized(instruction, address);
+        }
+        self.check_races(instruction, address, Some(index), offset);
+        Some(bytes)
+    }
+
+    /// `bound` is the allocation of a global access, and `offset` the place within it.
+    #[inline(always)]
+    fn check_races(
+        &mut self,
+        instruction: Instruction,
+        address: Address,
+        bound: Option<usize>,
+        offset: usize,
+    ) {
+        let shadow = match bound {
+            Some(index) => self.globals.bound[index].shadow.as_mut(),
+            None => Some(&mut self.shared[address.buffer].shadow),
+        };
+        let Some(shadow) = shadow else { return };
+        let Instruction { action, site, .. } = instruction;
+        let running = &self.running;
+        let order = &self.blocks[running.slot].order;
+        let precedes = |earlier: &Stamp| order.precedes(earlier, running.thread, &self.releases);
+        let now = Stamp { site: Some(site), thread: running.thread, time: running.time };
+
+        let mut races = Vec::new();
+        for cell in shadow.cells(offset, usize::from(instruction.width)) {
+            let within = shadow.offset_of(cell) - offset;
+            shadow
+                .record(cell, action, now, precedes, |stamp, did| races.push((stamp, did, within)));
+
+            let write = shadow.write(cell);
+            let is_stable =
+                write.is_some() && write.time < order.barrier_time && !shadow.has_atomics();
+            if bound.is_none() && action == Action::Read && is_stable {
+                let [first, second] = shadow.reads(cell);
+                let since = first.time.min(second.time);
+                match first.thread.kinship(second.thread) {
+                    Kinship::SameWarp if since >= running.warp_token => {
+                        shadow.settle(cell, running.warp_token);
+                    }
+                    Kinship::SameBlock if since >= order.barrier_time => {
+                        shadow.settle(cell, running.block_token);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for (stamp, did, within) in races {
+            let earlier =
+                Access { site: stamp.site.unwrap_or(site), thread: stamp.thread, action: did };
+            let later = Access { site, thread: self.running.thread, action };
+            self.race(Race {
+                earlier,
+                later,
+                space: instruction.space,
+                address: address.advanced(within),
+            });
+        }
+    }
+
+    /// Names an atomic's address.
+    pub(super) fn place(&self, space: MemorySpace, address: Address) -> Place {
+        if space == MemorySpace::Shared {
+            let offset = self.shared[address.buffer].base + address.offset;
+            Place::Shared { block: self.running.thread.block(), offset }
+        } else {
+            let start = self.globals.parameters[address.buffer].address;
+            Place::Global { address: start + address.offset as u64 }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What one request costs on the hardware. `docs/counters.md` states these rules, and
+//! `selftest/tests/counters` holds them against Nsight Compute.
+
+use super::Action;
+use super::ids::lanes;
+use super::requests::Request;
+use crate::MemorySpace;
+use crate::limits::{BANKS, SECTOR_BYTES, WARP_SIZE};
+
+const BANK_BYTES: usize = 4;
+
+/// The request's cost, and the least that one of its width and lanes could cost.
+pub(super) fn cost(request: &Request) -> (u32, u32) {
+    let width = usize::from(request.instruction.width);
+    match request.instruction.space {
+        MemorySpace::Global => {
+            let sectors = distinct(request, request.lanes, (SECTOR_BYTES / width).ilog2()).len();
+            let packed = (request.lanes.count_ones() as usize * width).div_ceil(SECTOR_BYTES);
+            (sectors as u32, sectors.min(packed) as u32)
+        }
+        MemorySpace::Constant => (distinct(request, request.lanes, 0).len() as u32, 1),
+        MemorySpace::Shared => wavefronts(request, width),
+    }
+}
+
+/// Up to 32 values, each of them once.
+struct Distinct {
+    values: [u32; WARP_SIZE],
+    len: usize,
+}
+
+impl std::ops::Deref for Distinct {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        &self.values[..self.len]
+    }
+}
+
+/// The addresses of `among`, less their low `shift` bits.
+fn distinct(request: &Request, among: u32, shift: u32) -> Distinct {
+    let mut found = Distinct { values: [0; WARP_SIZE], len: 0 };
+    for lane in lanes(among) {
+        let value = request.addresses[lane] >> shift;
+        if found.last() != Some(&value) && !found.contains(&value) {
+            found.values[found.len] = value;
+            found.len += 1;
+        }
+    }
+    found
+}
+
+/// A wavefront delivers at most one word from each bank. Accesses wider than a word are served a
+/// half or a quarter of the warp at a time.
+fn wavefronts(request: &Request, width: usize) -> (u32, u32) {
+    if width <= BANK_BYTES {
+        return (busiest_bank(request, request.lanes, width), 1);
+    }
+    let mut group = WARP_SIZE * BANK_BYTES / width;
+    if request.instruction.action == Action::Read && lanes_pair_up(request) {
+        group *= 2;
+    }
+    let groups =
+        (0..WARP_SIZE).step_by(group).map(|first| u32::MAX >> (WARP_SIZE - group) << first);
+    groups
+        .map(|members| members & request.lanes)
+        .filter(|&active| active != 0)
+        .fold((0, 0), |(cost, least), active| {
+            (cost + busiest_bank(request, active, width), least + 1)
+        })
+}
+
+/// Whether every lane reads what its neighbour reads, or every lane what its neighbour but one
+/// reads. Twice as many lanes then fit in a wavefront.
+fn lanes_pair_up(request: &Request) -> bool {
+    [1, 2].into_iter().any(|distance| {
+        lanes(request.lanes).all(|lane| {
+            let partner = lane ^ distance;
+            request.lanes & 1 << partner == 0
+                || request.addresses[lane] == request.addresses[partner]
+        })
+    })
+}
+
+/// The most different words that `among` want from any one bank.
+fn busiest_bank(request: &Request, among: u32, width: usize) -> u32 {
+    // A wide access takes neighbouring banks together, so they count as one wider bank.
+    let unit = width.max(BANK_BYTES);
+    let (shift, bank_mask) = ((unit / width).ilog2(), BANKS * BANK_BYTES / unit - 1);
+    let bank = |word: u32| word as usize & bank_mask & (BANKS - 1);
+
+    // Most requests are free of conflicts, which two straight passes can show.
+    if among == u32::MAX {
+        let words = request.addresses.map(|address| address >> shift);
+        let mut wanted = [0; BANKS];
+        words.iter().for_each(|&word| wanted[bank(word)] = word);
+        if words.iter().fold(0, |differs, &word| differs | (wanted[bank(word)] ^ word)) == 0 {
+            return 1;
+        }
+    }
+    let mut words = [0; BANKS];
+    distinct(request, among, shift).iter().for_each(|&word| words[bank(word)] += 1);
+    words.into_iter().max().unwrap_or(0)
+}

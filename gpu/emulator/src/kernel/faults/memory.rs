@@ -1,0 +1,162 @@
+//! Faults of a single access.
+
+use super::counted;
+use crate::kernel::buffers::tuple;
+use crate::kernel::launch::{TOO_MUCH_SHARED_HELP, too_much_shared};
+use crate::kernel::machine::Machine;
+use crate::kernel::requests::Instruction;
+use crate::kernel::thread::Address;
+use crate::site::Caller;
+use crate::{Finding, Kind, MemorySpace, Site};
+
+impl Machine {
+    /// `describe` gives the finding, but for its label on the access to `element`.
+    fn access_fault(
+        &mut self,
+        kind: Kind,
+        instruction: Instruction,
+        describe: impl FnOnce(&Self) -> (Finding, String),
+    ) {
+        let (site, thread) = (instruction.site, self.running.thread);
+        self.fault(kind, [site; 2], self.rank_of(thread), |machine| {
+            let (mut finding, element) = describe(machine);
+            let text = format!("{} {} {element}", machine.who(thread), instruction.action);
+            finding.labels.insert(0, crate::Label { site: site.into(), text });
+            finding
+        });
+    }
+
+    pub(in crate::kernel) fn out_of_bounds(
+        &mut self,
+        instruction: Instruction,
+        start: Address,
+        index: &[usize],
+        shape: &[usize],
+        count: usize,
+    ) {
+        self.access_fault(Kind::OutOfBounds, instruction, |machine| {
+            let naming = machine.naming(instruction.space, start.buffer);
+            let buffer = match start.offset / naming.element_bytes {
+                0 => format!("`{}`", naming.name),
+                first => format!("the part of `{}` from element {first} on", naming.name),
+            };
+            let extents: Vec<_> = shape.iter().map(usize::to_string).collect();
+            let size = match shape {
+                [len] => format!("has {}", counted(*len, "element")),
+                _ => format!("is {}", extents.join("×")),
+            };
+            let index = tuple(index);
+            let (message, element) = match count {
+                1 => (format!("index {index} is outside {buffer}, which {size}"), format!("index {index}")),
+                _ => (
+                    format!("{count} elements from index {index} do not fit in {buffer}, which {size}"),
+                    format!("{count} elements from index {index}"),
+                ),
+            };
+            let finding = Finding::new(Kind::OutOfBounds, message);
+            let is_shared = instruction.space == MemorySpace::Shared;
+            let finding = if is_shared && machine.shared[start.buffer].declaration.is_none() {
+                let (bytes, element_bytes) = (machine.launch_shared_bytes, naming.element_bytes);
+                finding
+                    .label(Site::from(machine.caller), format!("the launch gave it {}", counted(bytes, "byte")))
+                    .help(format!(
+                        "set the size with `Launch::shared_bytes`: it is in bytes, {element_bytes} for each element"
+                    ))
+            } else if instruction.space == MemorySpace::Global {
+                finding.note(format!("the grid has {} blocks of {} threads", machine.grid_shape, machine.block_shape)).help(
+                    "a grid is rounded up, so guard each access: every index must be below its own \
+                     limit, with the conditions joined by `&&`",
+                )
+            } else {
+                finding.help("compare the index with the array's size, and the array's size with the block's")
+            };
+            (finding, element)
+        });
+    }
+
+    #[cold]
+    pub(in crate::kernel) fn bad_pointer(&mut self, instruction: Instruction, address: Address) {
+        self.access_fault(Kind::OutOfBounds, instruction, |machine| {
+            let parameter = &machine.globals.parameters[address.buffer];
+            let problem = match parameter.target {
+                None => "does not point into device memory",
+                Some(_) => "claims to be longer than its allocation",
+            };
+            let finding =
+                Finding::new(Kind::OutOfBounds, format!("`{}` {problem}", parameter.naming.name))
+                    .label(Site::from(machine.caller), "it was passed here")
+                    .help("pass a live `DeviceBuffer`, or a slice that lies within one");
+            (finding, parameter.naming.element(address.offset))
+        });
+    }
+
+    #[cold]
+    pub(in crate::kernel) fn read_only(&mut self, instruction: Instruction, address: Address) {
+        self.access_fault(Kind::OutOfBounds, instruction, |machine| {
+            let naming = machine.naming(instruction.space, address.buffer);
+            let name = naming.name;
+            let finding = Finding::new(
+                Kind::OutOfBounds,
+                format!("`{name}` is an input, and may not be written"),
+            )
+            .help(format!("if the kernel should change it, declare the parameter as `mut {name}`"));
+            (finding, naming.element(address.offset))
+        });
+    }
+
+    /// `offset` is counted from the start of the allocation, which is aligned.
+    #[cold]
+    pub(in crate::kernel) fn misaligned(
+        &mut self,
+        instruction: Instruction,
+        address: Address,
+        offset: usize,
+    ) {
+        self.access_fault(Kind::Misaligned, instruction, |machine| {
+            let naming = machine.naming(instruction.space, address.buffer);
+            let (width, element) = (usize::from(instruction.width), naming.element(address.offset));
+            let message = format!(
+                "a {width}-byte access at {element} starts {} past a multiple of {width}",
+                counted(offset % width, "byte")
+            );
+            let count = (width / naming.element_bytes).max(1);
+            let finding = Finding::new(Kind::Misaligned, message).help(format!(
+                "a wide access must start at a multiple of {count} elements; where rows are not a \
+                 multiple of {count} long, access single elements"
+            ));
+            (finding, format!("{width} bytes from {element} on"))
+        });
+    }
+
+    #[cold]
+    pub(in crate::kernel) fn uninitialized(&mut self, instruction: Instruction, address: Address) {
+        self.access_fault(Kind::UninitializedRead, instruction, |machine| {
+            let element = machine.naming(instruction.space, address.buffer).element(address.offset);
+            let help = match instruction.space {
+                MemorySpace::Shared => {
+                    "shared memory starts out undefined: give every slot that is read a value first, \
+                     such as 0 from the threads that have no data"
+                }
+                MemorySpace::Global => {
+                    "copy the data to the device before the launch; an output that is added to needs \
+                     a first value too"
+                }
+                MemorySpace::Constant => "fill the constant with `copy_from` before the launch",
+            };
+            let message = format!("{element} is read, but nothing has written it");
+            (Finding::new(Kind::UninitializedRead, message).help(help), element)
+        });
+    }
+
+    pub(in crate::kernel) fn too_much_shared(&mut self, site: Caller, bytes: usize, limit: usize) {
+        self.faults.halted = true;
+        self.fault(Kind::InvalidLaunch, [self.caller; 2], 0, |machine| {
+            Finding::new(
+                Kind::InvalidLaunch,
+                format!("`{}` {}", machine.name, too_much_shared(bytes, limit)),
+            )
+            .label(Site::from(site), "this array passes the limit")
+            .help(TOO_MUCH_SHARED_HELP)
+        });
+    }
+}

@@ -1,0 +1,110 @@
+//! Two accesses that nothing orders.
+
+use crate::kernel::Action;
+use crate::kernel::ids::{Kinship, ThreadId};
+use crate::kernel::machine::Machine;
+use crate::kernel::thread::Address;
+use crate::site::Caller;
+use crate::{Finding, Kind, MemorySpace, Site};
+
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Access {
+    pub site: Caller,
+    pub thread: ThreadId,
+    pub action: Action,
+}
+
+/// `earlier` and `later` are in the schedule's order, which may not be the program's.
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Race {
+    pub earlier: Access,
+    pub later: Access,
+    pub space: MemorySpace,
+    pub address: Address,
+}
+
+impl Race {
+    fn kinship(&self) -> Kinship {
+        self.earlier.thread.kinship(self.later.thread)
+    }
+
+    /// Whether both threads store from one place in the source, as with a shared `+=`.
+    fn has_two_owners(&self) -> bool {
+        let both_write = self.earlier.action == Action::Write && self.later.action == Action::Write;
+        both_write && self.earlier.site == self.later.site
+    }
+}
+
+impl Machine {
+    #[cold]
+    pub(in crate::kernel) fn race(&mut self, race: Race) {
+        // The repair must cover the least related threads, so they make the example.
+        let rank = u64::from(race.has_two_owners()) << 40
+            | (race.kinship() as u64) << 32
+            | u64::from(u32::MAX).saturating_sub(race.address.offset as u64);
+        self.fault(Kind::DataRace, [race.earlier.site, race.later.site], rank, |machine| {
+            machine.describe_race(&race)
+        });
+    }
+
+    fn describe_race(&self, race: &Race) -> Finding {
+        let element = self.naming(race.space, race.address.buffer).element(race.address.offset);
+        let space = if race.space == MemorySpace::Shared { "shared" } else { "global" };
+        let [first, second] = self.in_program_order(race);
+        let label = |number, access: Access| {
+            format!("({number}) {} {} it", self.who(access.thread), access.action)
+        };
+        let finding = Finding::new(
+            Kind::DataRace,
+            format!("two threads race on {element} in {space} memory"),
+        )
+        .label(Site::from(second.site), label(2, second))
+        .label(Site::from(first.site), label(1, first));
+
+        let finding = match race.kinship() {
+            Kinship::OtherBlock => finding.note("they are in different blocks, and a barrier stops at its block"),
+            Kinship::SameWarp => finding
+                .note("they are in one warp, but sharing a warp is not synchronisation: lanes may run apart"),
+            _ => finding.note("no barrier lies between the two, so either may come first"),
+        };
+        finding.help(if race.has_two_owners() {
+            "give each element one owner, or combine the values with an atomic such as `atomic_add`"
+                .to_owned()
+        } else if race.kinship() == Kinship::OtherBlock {
+            "do the two steps in two launches, and keep a launch's output apart from what other \
+             blocks read; within one launch it takes `thread_fence()` and an atomic"
+                .to_owned()
+        } else {
+            barrier_advice(first.site, second.site, race.kinship())
+        })
+    }
+
+    /// Threads run down from the latest barrier, and come to the lines above it by looping round.
+    fn in_program_order(&self, race: &Race) -> [Access; 2] {
+        let barrier = self.blocks[self.running.slot]
+            .last_barrier
+            .filter(|_| race.kinship() != Kinship::OtherBlock);
+        let mut accesses = [race.earlier, race.later];
+        accesses.sort_by_key(|access| {
+            let is_above = barrier.is_some_and(|barrier| access.site < barrier);
+            (is_above, access.site.line(), access.action)
+        });
+        accesses
+    }
+}
+
+fn barrier_advice(first: Caller, second: Caller, kinship: Kinship) -> String {
+    let (from, to) = (first.line(), second.line());
+    let place = if first.file() != second.file() {
+        "between the two accesses".to_owned()
+    } else if from == to {
+        format!("between one run of line {from} and the next, or between its read and its write")
+    } else if from < to {
+        format!("between line {from} and line {to}")
+    } else {
+        format!("after line {from}, before line {to} runs again")
+    };
+    let within_warp =
+        if kinship == Kinship::SameWarp { "; `sync_warp` will do within a warp" } else { "" };
+    format!("put `sync_threads()` {place}, where every thread reaches it{within_warp}")
+}

@@ -1,0 +1,136 @@
+//! A kernel with its arguments, and the limits that a GPU puts on it.
+
+use std::fmt;
+use std::panic::Location;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Kind, Site, limits};
+
+/// The extent of a grid or a block along x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape(pub [usize; 3]);
+
+impl Shape {
+    /// The number of blocks or threads.
+    pub fn count(self) -> usize {
+        self.0.iter().fold(1, |count, &extent| count.saturating_mul(extent))
+    }
+
+    /// The index of the `linear`th member: x varies fastest.
+    pub(crate) fn index(self, linear: usize) -> [usize; 3] {
+        let [x, y, _] = self.0;
+        [linear % x, linear / x % y, linear / x / y]
+    }
+
+    /// The axes up to the last one that is in use.
+    fn rank(self) -> usize {
+        self.0.iter().rposition(|&extent| extent != 1).map_or(1, |last| last + 1)
+    }
+
+    /// A member's index as a student would write it: `5`, or `(5, 2)`.
+    pub(crate) fn name(self, linear: usize) -> String {
+        super::buffers::tuple(&self.index(linear)[..self.rank()])
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let extents: Vec<_> = self.0[..self.rank()].iter().map(usize::to_string).collect();
+        f.write_str(&extents.join("×"))
+    }
+}
+
+/// A buffer passed to a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferArg {
+    /// The parameter's name.
+    pub name: &'static str,
+    /// The device pointer.
+    pub address: u64,
+    /// The size of one element.
+    pub element_bytes: usize,
+    /// Whether the parameter is `mut`.
+    pub writable: bool,
+}
+
+/// A kernel, ready to run.
+pub struct Launch {
+    /// The kernel's name.
+    pub name: &'static str,
+    /// The host line that launches it.
+    pub caller: &'static Location<'static>,
+    /// The blocks.
+    pub grid: Shape,
+    /// The threads in each block.
+    pub block: Shape,
+    /// Launch-sized shared memory for each block.
+    pub shared_bytes: usize,
+    /// Whether a block may use more than [`limits::SHARED_BYTES`].
+    pub large_shared: bool,
+    /// The kernel's launch bound.
+    pub max_threads: Option<usize>,
+    /// Its buffer parameters, in the order that [`super::thread::parameter`] counts them.
+    pub buffers: Vec<BufferArg>,
+    /// What each thread runs.
+    pub body: Box<dyn Fn() + Send>,
+}
+
+impl Launch {
+    pub(crate) fn shared_limit(&self) -> usize {
+        if self.large_shared { limits::SHARED_BYTES_OPT_IN } else { limits::SHARED_BYTES }
+    }
+
+    /// Why no GPU would accept this launch, if none would.
+    pub fn refusal(&self) -> Option<Finding> {
+        let (problem, help) = self.broken_limit()?;
+        let finding = Finding::new(Kind::InvalidLaunch, format!("`{}` {problem}", self.name));
+        let shape = format!("launched with grid {} and block {}", self.grid, self.block);
+        Some(finding.label(Site::from(self.caller), shape).help(help))
+    }
+
+    fn broken_limit(&self) -> Option<(String, &'static str)> {
+        let axes =
+            [("block", self.block, limits::MAX_BLOCK), ("grid", self.grid, limits::MAX_GRID)];
+        let threads = self.block.count();
+        if threads > limits::MAX_THREADS_PER_BLOCK {
+            let limit = limits::MAX_THREADS_PER_BLOCK;
+            return Some((
+                format!("has {threads} threads in a block, and the limit is {limit}"),
+                "use smaller blocks, and more of them",
+            ));
+        }
+        for (what, shape, most) in axes {
+            for ((extent, limit), axis) in shape.0.into_iter().zip(most).zip(["x", "y", "z"]) {
+                if extent == 0 {
+                    return Some((
+                        format!("has {what}.{axis} = 0, and the least is 1"),
+                        "round the grid up with `div_ceil`, and skip the launch when there is no work",
+                    ));
+                }
+                if extent > limit {
+                    return Some((
+                        format!("has {what}.{axis} = {extent}, and the limit is {limit}"),
+                        "put the long dimension on the grid's x axis, or let each block loop",
+                    ));
+                }
+            }
+        }
+        if let Some(bound) = self.max_threads.filter(|&bound| threads > bound) {
+            return Some((
+                format!("has {threads} threads in a block, and its launch bound is {bound}"),
+                "use smaller blocks, or raise `max_threads` in `#[kernel(..)]`",
+            ));
+        }
+        (self.shared_bytes > self.shared_limit()).then(|| {
+            (too_much_shared(self.shared_bytes, self.shared_limit()), TOO_MUCH_SHARED_HELP)
+        })
+    }
+}
+
+pub(super) const TOO_MUCH_SHARED_HELP: &str =
+    "use smaller tiles; launch-sized memory may pass 48 KiB with `Launch::allow_large_shared`";
+
+pub(super) fn too_much_shared(bytes: usize, limit: usize) -> String {
+    format!("asks for {bytes} bytes of shared memory a block, and the limit is {limit}")
+}

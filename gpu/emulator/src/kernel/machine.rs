@@ -1,0 +1,206 @@
+//! The state of a launch, which the running thread reaches without being handed it.
+
+use std::cell::Cell;
+use std::ptr;
+
+use corosensei::Yielder;
+
+use super::block::Block;
+use super::buffers::{Globals, SharedArray};
+use super::faults::Faults;
+use super::ids::{ThreadId, Time};
+use super::order::Releases;
+use super::requests::Requests;
+use super::tally::Tally;
+use super::{Launch, Shape};
+use crate::footprint::Touch;
+use crate::memory::Memory;
+use crate::report::MAX_PRINTED_BYTES;
+use crate::site::Caller;
+use crate::{Config, Counters, Error, KernelReport, MemorySpace, Report, Site, limits};
+
+/// Blocks that are in flight together. Locks and look-back scans need several.
+pub(super) const RESIDENT_BLOCKS: usize = limits::SM_COUNT * limits::BLOCKS_PER_SM;
+
+thread_local! {
+    /// Null outside a launch, and while [`with_machine`] has lent the machine out.
+    static CURRENT: Cell<*mut Machine> = const { Cell::new(ptr::null_mut()) };
+}
+
+/// Lends the current launch's machine to `work`, which must not suspend its thread.
+#[inline(always)]
+pub(super) fn try_with_machine<R>(work: impl FnOnce(&mut Machine) -> R) -> Option<R> {
+    let current = CURRENT.replace(ptr::null_mut());
+    // SAFETY: `while_current` keeps the machine alive and otherwise unused for as long as the
+    // pointer is set, and taking the pointer away makes this the only reference.
+    let result = unsafe { current.as_mut() }.map(work);
+    CURRENT.set(current);
+    result
+}
+
+#[inline(always)]
+#[track_caller]
+pub(super) fn with_machine<R>(work: impl FnOnce(&mut Machine) -> R) -> R {
+    try_with_machine(work).expect("only a kernel can call this: host code has no threads or blocks")
+}
+
+/// The thread that has the processor.
+pub(super) struct Running {
+    pub thread: ThreadId,
+    /// Its block, as a position in [`Machine::blocks`].
+    pub slot: usize,
+    /// The stamp of its accesses.
+    pub time: Time,
+    /// A hash of the calls and loop iterations that it is in.
+    pub path: u64,
+    /// Loop iterations left until others get a turn.
+    pub fuel: u32,
+    /// Stands for its block until that block's next barrier.
+    pub block_token: Time,
+    /// Stands for its warp until that warp next synchronises. Once two threads under one token have
+    /// read an element, further reads under that token can reveal no new race.
+    pub warp_token: Time,
+    pub yielder: *const Yielder<(), ()>,
+}
+
+pub(super) struct Machine {
+    pub running: Running,
+    pub requests: Requests,
+    /// The shared arrays of all resident blocks.
+    pub shared: Vec<SharedArray>,
+    pub globals: Globals,
+    pub blocks: Vec<Block>,
+    pub releases: Releases,
+    clock: Time,
+    pub tally: Tally,
+    pub faults: Faults,
+    pub printed: String,
+    pub steps: u64,
+    pub step_limit: u64,
+
+    pub name: &'static str,
+    pub caller: Caller,
+    pub grid_shape: Shape,
+    pub block_shape: Shape,
+    /// `thread_idx()` of each thread of a block.
+    pub thread_indices: Vec<[usize; 3]>,
+    pub launch_shared_bytes: usize,
+    pub shared_limit: usize,
+    pub deleted_barrier: Option<Site>,
+}
+
+impl Machine {
+    pub fn new(launch: &Launch, config: &Config, memory: Memory, report: &mut Report) -> Self {
+        let block_shape = launch.block;
+        Self {
+            running: Running {
+                thread: ThreadId::default(),
+                slot: 0,
+                time: 0,
+                path: 0,
+                fuel: 0,
+                block_token: 0,
+                warp_token: 0,
+                yielder: ptr::null(),
+            },
+            requests: Requests::default(),
+            shared: Vec::new(),
+            globals: Globals::new(memory, &launch.buffers),
+            blocks: (0..RESIDENT_BLOCKS).map(|_| Block::default()).collect(),
+            releases: Releases::default(),
+            clock: 0,
+            tally: Tally::default(),
+            faults: Faults::default(),
+            printed: std::mem::take(&mut report.printed),
+            steps: report.steps,
+            step_limit: config.step_limit,
+            name: launch.name,
+            caller: launch.caller,
+            grid_shape: launch.grid,
+            block_shape,
+            thread_indices: (0..block_shape.count())
+                .map(|thread| block_shape.index(thread))
+                .collect(),
+            launch_shared_bytes: launch.shared_bytes,
+            shared_limit: launch.shared_limit(),
+            deleted_barrier: config.deleted_barrier.clone(),
+        }
+    }
+
+    /// Makes this the machine that [`with_machine`] lends out, while `work` runs.
+    pub fn while_current(&mut self, work: impl FnOnce()) {
+        struct Unset;
+        impl Drop for Unset {
+            fn drop(&mut self) {
+                CURRENT.set(ptr::null_mut());
+            }
+        }
+        let _unset = Unset;
+        CURRENT.set(self);
+        work();
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock
+    }
+
+    /// A new moment, later than every stamp so far.
+    pub fn tick(&mut self) -> Time {
+        self.clock = self.clock.saturating_add(1);
+        self.clock
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.steps > self.step_limit || self.clock == Time::MAX
+    }
+
+    pub fn print(&mut self, text: &str) {
+        if self.printed.len() < MAX_PRINTED_BYTES {
+            self.printed.push_str(text);
+        }
+    }
+
+    /// The shared memory of the block in `slot`, declared and launch-sized together.
+    pub fn shared_bytes(&self, slot: usize) -> usize {
+        let arrays = self.blocks[slot].shared.iter().map(|&array| &self.shared[array]);
+        let declared = arrays.filter(|array| array.declaration.is_some());
+        declared.map(|array| array.bytes.len()).sum::<usize>() + self.launch_shared_bytes
+    }
+
+    pub fn finish(
+        mut self,
+        launch: &Launch,
+        memory: &mut Memory,
+        report: &mut Report,
+    ) -> Result<Vec<Touch>, Error> {
+        let blocks = launch.grid.count() as u64;
+        let threads = blocks.saturating_mul(launch.block.count() as u64);
+        let mut kernel = KernelReport {
+            name: launch.name.to_owned(),
+            launched_at: launch.caller.into(),
+            grid: launch.grid,
+            block: launch.block,
+            shared_bytes: self.shared_bytes(0),
+            counters: Counters { launches: 1, blocks, threads, ..Counters::default() },
+            lines: Vec::new(),
+            barriers: Vec::new(),
+        };
+        let tally = std::mem::take(&mut self.tally);
+        tally.finish(&mut kernel, |space, buffer| self.naming(space, buffer).name);
+        report.add_launch(kernel);
+        report.steps = self.steps;
+        report.printed = std::mem::take(&mut self.printed);
+        let outcome = std::mem::take(&mut self.faults).finish(report);
+
+        let touches;
+        (*memory, touches) = self.globals.release();
+        outcome.map(|()| touches)
+    }
+
+    pub fn naming(&self, space: MemorySpace, buffer: usize) -> &super::buffers::Naming {
+        match space {
+            MemorySpace::Shared => &self.shared[buffer].naming,
+            _ => &self.globals.parameters[buffer].naming,
+        }
+    }
+}

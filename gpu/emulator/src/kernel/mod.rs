@@ -1,0 +1,39 @@
+//! Runs one launch.
+//!
+//! Each GPU thread is a coroutine. The [`scheduler`] resumes one at a time, and the thread calls
+//! back into the [`machine`] for everything that another thread could notice.
+
+mod access;
+mod block;
+mod buffers;
+mod cost;
+mod faults;
+mod ids;
+mod launch;
+mod machine;
+mod order;
+mod requests;
+mod scheduler;
+mod shadow;
+mod tally;
+pub mod thread;
+
+pub(crate) use access::Action;
+pub use launch::{BufferArg, Launch, Shape};
+
+use self::machine::Machine;
+use crate::footprint::Touch;
+use crate::memory::Memory;
+use crate::{Config, Error, Report};
+
+/// Runs `launch` to its end or to a fault that stops it, and adds what was seen to `report`.
+pub(crate) fn run(
+    launch: Launch,
+    config: &Config,
+    memory: &mut Memory,
+    report: &mut Report,
+) -> Result<Vec<Touch>, Error> {
+    let mut machine = Machine::new(&launch, config, std::mem::take(memory), report);
+    machine.while_current(|| scheduler::run(&launch, config.seed));
+    machine.finish(&launch, memory, report)
+}

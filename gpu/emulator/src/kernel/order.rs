@@ -1,0 +1,265 @@
+//! Which accesses happen before which, whatever the schedule.
+//!
+//! An access is stamped with the time of its thread's latest synchronisation. A synchronisation at
+//! time `t` covers the accesses stamped before `t`. Barriers need no more than a time for each block
+//! and warp. Order that passes through atomics is kept at the atomic's address, and a thread holds
+//! only a link to it, so that acquiring costs the same however many blocks have released.
+
+use rustc_hash::FxHashMap;
+
+use super::ids::{Kinship, ThreadId, Time, lanes};
+use super::shadow::Stamp;
+use crate::limits::WARP_SIZE;
+
+/// Which threads a fence orders accesses for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Those of the same block.
+    Block,
+    /// All of them.
+    Device,
+}
+
+/// The address of an atomic, unique within a launch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Global { address: u64 },
+    Shared { block: usize, offset: usize },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    Thread(ThreadId),
+    Block(usize),
+    /// Whatever had been released at this place.
+    Link(Place),
+}
+
+/// For each source, the time up to which its accesses are covered.
+#[derive(Clone, Default)]
+struct Knowledge(FxHashMap<Source, Time>);
+
+impl Knowledge {
+    fn learn(&mut self, source: Source, until: Time) {
+        let known = self.0.entry(source).or_default();
+        *known = until.max(*known);
+    }
+
+    fn join(&mut self, other: &Self) {
+        other.0.iter().for_each(|(&source, &until)| self.learn(source, until));
+    }
+
+    fn links(&self) -> impl Iterator<Item = (Place, Time)> {
+        self.0.iter().filter_map(|(source, &until)| match source {
+            Source::Link(place) => Some((*place, until)),
+            _ => None,
+        })
+    }
+}
+
+/// What atomics and fences have taught one thread, or all threads of a block.
+#[derive(Clone, Default)]
+struct Learned {
+    acquired: Knowledge,
+    /// What the next atomic write releases to this block.
+    fenced_for_block: Knowledge,
+    /// What it releases to everyone.
+    fenced_for_device: Knowledge,
+}
+
+impl Learned {
+    fn join(&mut self, other: &Self) {
+        self.acquired.join(&other.acquired);
+        self.fenced_for_block.join(&other.fenced_for_block);
+        self.fenced_for_device.join(&other.fenced_for_device);
+    }
+}
+
+#[derive(Clone, Default)]
+struct WarpOrder {
+    /// The latest `sync_warp` of all lanes.
+    all_until: Time,
+    /// After `sync_warp` of some lanes: `[i][j]` is how far lane `j` is covered for lane `i`.
+    some_until: Option<Box<[[Time; WARP_SIZE]; WARP_SIZE]>>,
+}
+
+impl WarpOrder {
+    fn until(&self, for_lane: usize, of_lane: usize) -> Time {
+        self.some_until.as_ref().map_or(0, |table| table[for_lane][of_lane]).max(self.all_until)
+    }
+}
+
+/// The order within one block.
+#[derive(Default)]
+pub(super) struct BlockOrder {
+    pub barrier_time: Time,
+    warps: Vec<WarpOrder>,
+    everyone: Learned,
+    /// What threads have learned since the latest barrier.
+    threads: FxHashMap<usize, Learned>,
+}
+
+impl BlockOrder {
+    pub fn new(warps: usize, now: Time) -> Self {
+        Self { barrier_time: now, warps: vec![WarpOrder::default(); warps], ..Self::default() }
+    }
+
+    pub fn barrier(&mut self, now: Time) {
+        self.barrier_time = now;
+        self.threads.drain().for_each(|(_, learned)| self.everyone.join(&learned));
+    }
+
+    pub fn sync_warp(&mut self, warp: usize, present: u32, is_whole_warp: bool, now: Time) {
+        let order = &mut self.warps[warp];
+        if is_whole_warp {
+            order.all_until = now;
+        } else {
+            let table = order.some_until.get_or_insert_default();
+            let mut joined = [0; WARP_SIZE];
+            for lane in lanes(present) {
+                joined = std::array::from_fn(|other| joined[other].max(table[lane][other]));
+            }
+            lanes(present).for_each(|lane| joined[lane] = now);
+            lanes(present).for_each(|lane| table[lane] = joined);
+        }
+        if !self.threads.is_empty() {
+            let members = || lanes(present).map(|lane| warp * WARP_SIZE + lane);
+            let mut joined = Learned::default();
+            members()
+                .filter_map(|member| self.threads.get(&member))
+                .for_each(|one| joined.join(one));
+            self.threads.extend(members().map(|member| (member, joined.clone())));
+        }
+    }
+
+    /// Readies all that `thread` knows, for its next atomic write to release.
+    pub fn fence(&mut self, thread: ThreadId, scope: Scope, now: Time) {
+        let learned = self.threads.entry(thread.in_block()).or_default();
+        let fenced = match scope {
+            Scope::Block => &mut learned.fenced_for_block,
+            Scope::Device => &mut learned.fenced_for_device,
+        };
+        fenced.learn(Source::Thread(thread), now);
+        fenced.learn(Source::Block(thread.block()), self.barrier_time);
+        for lane in 0..WARP_SIZE {
+            let until = self.warps[thread.warp()].until(thread.lane(), lane);
+            if until > self.barrier_time {
+                let other = ThreadId::new(thread.block(), thread.warp() * WARP_SIZE + lane);
+                fenced.learn(Source::Thread(other), until);
+            }
+        }
+        fenced.join(&learned.acquired);
+        fenced.join(&self.everyone.acquired);
+    }
+
+    fn learned_by(&self, thread: ThreadId) -> impl Iterator<Item = &Learned> {
+        std::iter::once(&self.everyone).chain(self.threads.get(&thread.in_block()))
+    }
+
+    /// Whether `earlier` happens before whatever `thread`, of this block, does next.
+    #[inline]
+    pub fn precedes(&self, earlier: &Stamp, thread: ThreadId, releases: &Releases) -> bool {
+        let by_barrier = match earlier.thread.kinship(thread) {
+            Kinship::SameThread => true,
+            Kinship::OtherBlock => false,
+            _ if earlier.time < self.barrier_time => true,
+            Kinship::SameBlock => false,
+            Kinship::SameWarp => {
+                earlier.time < self.warps[thread.warp()].until(thread.lane(), earlier.thread.lane())
+            }
+        };
+        by_barrier || (!releases.0.is_empty() && releases.cover(earlier, thread, self))
+    }
+}
+
+/// One release of a source: made `at` one time, and covering its accesses `until` another.
+#[derive(Clone, Copy)]
+struct Release {
+    at: Time,
+    until: Time,
+}
+
+/// Who may acquire a release: one block, or all.
+type Audience = Option<usize>;
+
+#[derive(Default)]
+struct Released {
+    /// Each list grows in both of its times.
+    by_source: FxHashMap<(Source, Audience), Vec<Release>>,
+    links: Vec<Place>,
+}
+
+impl Released {
+    /// How far `source` is covered for a thread of `block` that acquired this place `at` some time.
+    fn until(&self, source: Source, block: usize, at: Time) -> Time {
+        let latest = |audience| {
+            let releases = self.by_source.get(&(source, audience))?;
+            Some(releases[..releases.partition_point(|release| release.at <= at)].last()?.until)
+        };
+        latest(None).max(latest(Some(block))).unwrap_or(0)
+    }
+}
+
+/// All that was released during a launch.
+#[derive(Default)]
+pub(super) struct Releases(FxHashMap<Place, Released>);
+
+impl Releases {
+    /// An atomic write. Returns whether it released anything new, at time `now`.
+    pub fn write(&mut self, place: Place, thread: ThreadId, block: &BlockOrder, now: Time) -> bool {
+        let mut is_news = false;
+        for learned in block.learned_by(thread) {
+            let fenced = [
+                (&learned.fenced_for_device, None),
+                (&learned.fenced_for_block, Some(thread.block())),
+            ];
+            for (knowledge, audience) in fenced {
+                for (&source, &until) in
+                    knowledge.0.iter().filter(|(s, _)| **s != Source::Link(place))
+                {
+                    let released = self.0.entry(place).or_default();
+                    let releases = released.by_source.entry((source, audience)).or_default();
+                    if let (Source::Link(link), true) = (source, releases.is_empty()) {
+                        released.links.push(link);
+                    }
+                    if releases.last().is_none_or(|last| last.until < until) {
+                        releases.push(Release { at: now, until });
+                        is_news = true;
+                    }
+                }
+            }
+        }
+        is_news
+    }
+
+    /// An atomic read. Any counts as acquiring: CUDA code that pairs a writer's fence with a plain
+    /// atomic, as NVIDIA's own samples do, works on every GPU.
+    pub fn read(&self, place: Place, thread: ThreadId, block: &mut BlockOrder, now: Time) {
+        if self.0.contains_key(&place) {
+            let learned = block.threads.entry(thread.in_block()).or_default();
+            learned.acquired.learn(Source::Link(place), now);
+        }
+    }
+
+    #[cold]
+    fn cover(&self, earlier: &Stamp, thread: ThreadId, block: &BlockOrder) -> bool {
+        let mut links: Vec<_> = block.learned_by(thread).flat_map(|l| l.acquired.links()).collect();
+        let mut visited = FxHashMap::<Place, Time>::default();
+        while let Some((place, at)) = links.pop() {
+            let seen_at = visited.entry(place).or_default();
+            // What was acquired before the access was made cannot cover it.
+            if at <= earlier.time.max(*seen_at) {
+                continue;
+            }
+            *seen_at = at;
+            let released = &self.0[&place];
+            let until = |source| released.until(source, thread.block(), at);
+            let sources = [Source::Thread(earlier.thread), Source::Block(earlier.thread.block())];
+            if sources.into_iter().any(|source| earlier.time < until(source)) {
+                return true;
+            }
+            links.extend(released.links.iter().map(|&link| (link, until(Source::Link(link)))));
+        }
+        false
+    }
+}

@@ -1,0 +1,184 @@
+//! Decides which thread runs next.
+//!
+//! Blocks start in order, a few at a time, and the seed interleaves them and their warps. Within a
+//! warp's turn each lane runs until it must wait or has used up its fuel.
+
+use std::cell::RefCell;
+
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+
+use super::Launch;
+use super::block::State;
+use super::ids::{ThreadId, lanes};
+use super::machine::{Machine, RESIDENT_BLOCKS, try_with_machine, with_machine};
+use crate::limits::WARP_SIZE;
+use crate::{catch_panic, progress};
+
+/// Loop iterations in one turn of a lane. Lanes that stay this close keep few requests open.
+pub(super) const FUEL: u32 = 128;
+/// Switching to a thread takes about as long as this many loop iterations.
+const STEPS_PER_TURN: u64 = 4;
+/// Address space, not memory: only the pages that a thread touches are committed.
+const STACK_BYTES: usize = 256 * 1024;
+
+thread_local! {
+    /// Mapping a stack costs far more than running a short thread.
+    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A thread that has started and not yet finished.
+type Suspended = Option<Coroutine<(), (), ()>>;
+
+pub(super) fn run(launch: &Launch, seed: u64) {
+    if launch.grid.count() > ThreadId::MAX_BLOCKS {
+        return with_machine(Machine::too_many_blocks);
+    }
+    let threads = launch.block.count();
+    let slots = launch.grid.count().min(RESIDENT_BLOCKS);
+    let mut scheduler = Scheduler {
+        launch,
+        rng: fastrand::Rng::with_seed(seed),
+        coroutines: (0..slots).map(|_| (0..threads).map(|_| None).collect()).collect(),
+    };
+    if let Err(panic) = catch_panic(|| scheduler.run_grid()) {
+        with_machine(|machine| machine.panicked(panic));
+    }
+    scheduler.unwind_threads();
+}
+
+/// Gives up the processor until the scheduler next picks the running thread.
+#[inline(never)]
+pub(super) fn suspend() {
+    let (path, yielder) = with_machine(|machine| (machine.running.path, machine.running.yielder));
+    // SAFETY: the running thread set this pointer, to the yielder on its own stack.
+    unsafe { &*yielder }.suspend(());
+    with_machine(|machine| (machine.running.path, machine.running.yielder) = (path, yielder));
+}
+
+struct Scheduler<'a> {
+    launch: &'a Launch,
+    rng: fastrand::Rng,
+    /// By slot, then by thread.
+    coroutines: Vec<Vec<Suspended>>,
+}
+
+impl Scheduler<'_> {
+    fn run_grid(&mut self) {
+        let blocks = self.launch.grid.count();
+        let mut resident: Vec<usize> = (0..self.coroutines.len()).collect();
+        let mut started = resident.len();
+        with_machine(|machine| resident.iter().for_each(|&slot| machine.start_block(slot, slot)));
+        let mut warps: Vec<usize> = (0..self.launch.block.count().div_ceil(WARP_SIZE)).collect();
+
+        while !resident.is_empty() {
+            let pick = self.rng.usize(..resident.len());
+            let slot = resident[pick];
+            self.rng.shuffle(&mut warps);
+            warps.iter().for_each(|&warp| self.run_warp(slot, warp));
+
+            let must_stop = with_machine(|machine| {
+                if machine.settle_block(slot) {
+                    if started < blocks {
+                        machine.start_block(slot, started);
+                        started += 1;
+                    } else {
+                        resident.swap_remove(pick);
+                    }
+                }
+                machine.faults.timed_out = machine.is_out_of_time() && !resident.is_empty();
+                machine.faults.timed_out || machine.faults.halted
+            });
+            if must_stop {
+                break;
+            }
+            progress::record_turn(started - resident.len(), blocks);
+        }
+    }
+
+    fn run_warp(&mut self, slot: usize, index: usize) {
+        let ready = with_machine(|machine| {
+            let warp = &mut machine.blocks[slot].warps[index];
+            machine.requests.start_warp(&mut warp.open_requests);
+            warp.ready
+        });
+        lanes(ready).for_each(|lane| self.run_thread(slot, index * WARP_SIZE + lane));
+        with_machine(|machine| {
+            machine.complete_warp_calls(slot, index);
+            let warp = &mut machine.blocks[slot].warps[index];
+            let unfinished = warp.ready | warp.in_warp_call;
+            let issue = |request: &_| machine.tally.count_request(request);
+            machine.requests.end_warp(unfinished, &mut warp.open_requests, issue);
+        });
+    }
+
+    fn run_thread(&mut self, slot: usize, thread: usize) {
+        with_machine(|machine| machine.switch_to(slot, thread));
+        let place = &mut self.coroutines[slot][thread];
+        let result = place.get_or_insert_with(|| spawn(&*self.launch.body)).resume(());
+        let has_returned = result == CoroutineResult::Return(());
+        if has_returned && let Some(finished) = place.take() {
+            SPARE_STACKS.with_borrow_mut(|spare| spare.push(finished.into_stack()));
+        }
+        with_machine(|machine| machine.switch_away(has_returned));
+    }
+
+    /// Ends the threads that a fault left suspended. Their loops report to the machine as they unwind.
+    fn unwind_threads(self) {
+        for (slot, threads) in self.coroutines.into_iter().enumerate() {
+            for (thread, coroutine) in threads.into_iter().enumerate() {
+                let Some(mut coroutine) = coroutine else { continue };
+                try_with_machine(|machine| machine.switch_to(slot, thread));
+                coroutine.force_unwind();
+                SPARE_STACKS.with_borrow_mut(|spare| spare.push(coroutine.into_stack()));
+            }
+        }
+        with_machine(Machine::report_timeout);
+    }
+}
+
+fn spawn(body: &(dyn Fn() + Send)) -> Coroutine<(), (), ()> {
+    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+        DefaultStack::new(STACK_BYTES).expect("the system has no memory for a thread's stack")
+    });
+    let thread = move |yielder: &Yielder<(), ()>, ()| {
+        with_machine(|machine| (machine.running.path, machine.running.yielder) = (0, yielder));
+        body();
+    };
+    // SAFETY: `body` outlives the scheduler, which owns the coroutine and ends it.
+    unsafe { Coroutine::with_stack_unchecked(stack, thread) }
+}
+
+impl Machine {
+    fn switch_to(&mut self, slot: usize, in_block: usize) {
+        let block = &mut self.blocks[slot];
+        let thread = &mut block.threads[in_block];
+        thread.state = State::Ready;
+        let running = &mut self.running;
+        running.thread = ThreadId::new(block.number, in_block);
+        running.slot = slot;
+        running.block_token = block.order.barrier_time;
+        running.warp_token = block.warps[in_block / WARP_SIZE].token;
+        running.time = thread.time.max(running.warp_token);
+        running.fuel = FUEL;
+        self.requests.start_lane();
+    }
+
+    fn switch_away(&mut self, has_returned: bool) {
+        let running = &self.running;
+        self.steps += STEPS_PER_TURN + u64::from(FUEL - running.fuel);
+        let block = &mut self.blocks[running.slot];
+        let thread = &mut block.threads[running.thread.in_block()];
+        if has_returned && !matches!(thread.state, State::Done(_)) {
+            thread.state = State::Done(None);
+        }
+        let (warp, lane) = (&mut block.warps[running.thread.warp()], 1 << running.thread.lane());
+        match thread.state {
+            State::Ready => return,
+            State::AtBarrier { .. } => {}
+            State::InWarpCall(_) => warp.in_warp_call |= lane,
+            State::Done(_) => warp.done |= lane,
+        }
+        warp.ready &= !lane;
+    }
+}

@@ -1,0 +1,165 @@
+//! The latest accesses to each element of a buffer, for finding races.
+
+use std::ops::Range;
+
+use bytemuck::{Zeroable, zeroed_vec};
+
+use super::Action;
+use super::ids::{ThreadId, Time};
+use crate::site::Caller;
+
+/// Who made an access, where and when. All zeros stand for no access.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Stamp {
+    pub site: Option<Caller>,
+    pub thread: ThreadId,
+    pub time: Time,
+}
+
+impl Stamp {
+    pub fn is_some(&self) -> bool {
+        self.site.is_some()
+    }
+}
+
+/// Any number of reads, or of atomics, may be unordered among themselves. Keeping the two whose
+/// threads are least related is enough wherever order comes from barriers of whole blocks or warps:
+/// a write that is ordered after both of them is ordered after all.
+type Witnesses = [Stamp; 2];
+
+/// Each plane is zeroed memory, so the pages that a kernel never reaches cost nothing.
+pub(super) struct Shadow {
+    /// A cell covers `1 << shift` bytes: the narrowest access so far.
+    shift: u32,
+    writes: Vec<Stamp>,
+    reads: Vec<Witnesses>,
+    /// Empty until the first atomic.
+    atomics: Vec<Witnesses>,
+    /// Names the warp or block for which a further read would change nothing here; see
+    /// [`super::machine::Running::warp_token`].
+    settled: Vec<Time>,
+}
+
+impl Shadow {
+    pub fn new(bytes: usize, element_bytes: usize) -> Self {
+        let cells = bytes.div_ceil(element_bytes);
+        Self {
+            shift: element_bytes.trailing_zeros(),
+            writes: zeroed_vec(cells),
+            reads: zeroed_vec(cells),
+            atomics: Vec::new(),
+            settled: zeroed_vec(cells),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.writes.fill(Stamp::zeroed());
+        self.reads.fill(Witnesses::zeroed());
+        self.atomics.clear();
+        self.settled.fill(0);
+    }
+
+    /// The cells of an access.
+    #[inline]
+    pub fn cells(&mut self, offset: usize, width: usize) -> Range<usize> {
+        if width >> self.shift == 0 {
+            self.split_cells(width);
+        }
+        offset >> self.shift..(offset + width) >> self.shift
+    }
+
+    pub fn offset_of(&self, cell: usize) -> usize {
+        cell << self.shift
+    }
+
+    /// Neighbouring bytes of one word must not look like one element.
+    #[cold]
+    fn split_cells(&mut self, width: usize) {
+        fn repeat<T: Copy>(plane: &mut Vec<T>, times: usize) {
+            *plane = plane.iter().flat_map(|&cell| std::iter::repeat_n(cell, times)).collect();
+        }
+        let times = (1 << self.shift) / width;
+        repeat(&mut self.writes, times);
+        repeat(&mut self.reads, times);
+        repeat(&mut self.atomics, times);
+        repeat(&mut self.settled, times);
+        self.shift = width.trailing_zeros();
+    }
+
+    /// Whether a read of these bytes needs no checking, for a holder of either token.
+    #[inline]
+    pub fn is_settled(&self, offset: usize, width: usize, tokens: [Time; 2]) -> bool {
+        let is_settled = |cell| self.settled.get(cell).is_some_and(|token| tokens.contains(token));
+        let first = offset >> self.shift;
+        is_settled(first) && (1..width >> self.shift).all(|next| is_settled(first + next))
+    }
+
+    pub fn settle(&mut self, cell: usize, token: Time) {
+        self.settled[cell] = token;
+    }
+
+    pub fn write(&self, cell: usize) -> &Stamp {
+        &self.writes[cell]
+    }
+
+    pub fn reads(&self, cell: usize) -> &Witnesses {
+        &self.reads[cell]
+    }
+
+    pub fn has_atomics(&self) -> bool {
+        !self.atomics.is_empty()
+    }
+
+    /// Notes an access, and calls `race` for each earlier one that conflicts and does not precede it.
+    #[inline]
+    pub fn record(
+        &mut self,
+        cell: usize,
+        action: Action,
+        now: Stamp,
+        precedes: impl Fn(&Stamp) -> bool,
+        mut race: impl FnMut(Stamp, Action),
+    ) {
+        let mut check = |earlier: &Stamp, did: Action| {
+            if earlier.is_some() && action.conflicts_with(did) && !precedes(earlier) {
+                race(*earlier, did);
+            }
+        };
+        check(&self.writes[cell], Action::Write);
+        if action != Action::Read {
+            self.reads[cell].iter().for_each(|read| check(read, Action::Read));
+        }
+        if let Some(atomics) = self.atomics.get(cell) {
+            atomics.iter().for_each(|atomic| check(atomic, Action::Atomic));
+        }
+
+        match action {
+            Action::Read => add_witness(&mut self.reads[cell], now, precedes),
+            Action::Write => {
+                self.writes[cell] = now;
+                self.settled[cell] = 0;
+            }
+            Action::Atomic => {
+                if self.atomics.is_empty() {
+                    self.atomics = zeroed_vec(self.writes.len());
+                }
+                add_witness(&mut self.atomics[cell], now, precedes);
+                self.settled[cell] = 0;
+            }
+        }
+    }
+}
+
+#[inline]
+fn add_witness(witnesses: &mut Witnesses, new: Stamp, precedes: impl Fn(&Stamp) -> bool) {
+    let [first, second] = witnesses;
+    // Whatever races with an access also races with a later one that it precedes.
+    if !first.is_some() || precedes(first) {
+        *first = new;
+    } else if !second.is_some()
+        || precedes(second)
+        || first.thread.kinship(new.thread) > first.thread.kinship(second.thread)
+    {
+        *second = new;
+    }
+}

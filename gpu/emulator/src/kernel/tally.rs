@@ -1,0 +1,118 @@
+//! Sums a launch's counts by source line.
+
+use rustc_hash::FxHashMap;
+
+use super::Action;
+use super::cost::cost;
+use super::requests::{Instruction, Request};
+use crate::limits::WARP_SIZE;
+use crate::site::Caller;
+use crate::{AccessPattern, Counters, KernelReport, LineCounters, MemorySpace, Site, Traffic};
+
+struct AccessTally {
+    traffic: Traffic,
+    /// The request that wasted most, with its cost and least cost.
+    worst: (Request, u32, u32),
+}
+
+/// What threads waited for at one site.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Meeting {
+    BlockBarrier,
+    WarpBarrier,
+    WarpExchange,
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    accesses: FxHashMap<u64, AccessTally>,
+    meetings: FxHashMap<(Caller, Meeting), u64>,
+}
+
+impl Tally {
+    pub fn count_request(&mut self, request: &Request) {
+        let (cost, least) = cost(request);
+        let tally = self.accesses.entry(request.instruction.key()).or_insert_with(|| AccessTally {
+            traffic: Traffic::default(),
+            worst: (request.clone(), cost, least),
+        });
+        let lanes = u64::from(request.lanes.count_ones());
+        let bytes = lanes * u64::from(request.instruction.width);
+        tally.traffic +=
+            Traffic { requests: 1, lanes, bytes, cost: cost.into(), least_cost: least.into() };
+        let (worst, worst_cost, worst_least) = &tally.worst;
+        if (cost - least, request.lanes.count_ones())
+            > (worst_cost - worst_least, worst.lanes.count_ones())
+        {
+            tally.worst = (request.clone(), cost, least);
+        }
+    }
+
+    pub fn count_meeting(&mut self, site: Caller, meeting: Meeting) {
+        *self.meetings.entry((site, meeting)).or_default() += 1;
+    }
+
+    /// Fills in `kernel`'s counts. `name` gives the name of a request's buffer.
+    pub fn finish(
+        self,
+        kernel: &mut KernelReport,
+        name: impl Fn(MemorySpace, usize) -> &'static str,
+    ) {
+        let mut add = |site: Caller, counters, patterns| {
+            let Site { file, line, .. } = site.into();
+            kernel.counters += counters;
+            kernel.add_line(LineCounters { file, line, counters, patterns });
+        };
+
+        // A hash map's order would differ from run to run.
+        let mut accesses: Vec<_> = self.accesses.into_values().collect();
+        accesses.sort_by_key(|tally| {
+            let Instruction { site, space, action, width } = tally.worst.0.instruction;
+            (site, space, action, width, tally.worst.0.addresses)
+        });
+        for AccessTally { traffic, worst: (request, cost, least_cost) } in accesses {
+            let Instruction { site, space, action, width } = request.instruction;
+            let mut counters = Counters::default();
+            *traffic_of(&mut counters, space, action) = traffic;
+            let address = |lane: usize| {
+                let is_active = request.lanes & 1 << lane != 0;
+                is_active.then(|| u64::from(request.addresses[lane]) * u64::from(width))
+            };
+            let pattern = AccessPattern {
+                column: site.column(),
+                buffer: name(space, request.buffer).to_owned(),
+                space,
+                action: ["load", "store", "atomic"][action as usize].to_owned(),
+                width: width.into(),
+                addresses: (0..WARP_SIZE).map(address).collect(),
+                cost,
+                least_cost,
+            };
+            add(site, counters, vec![pattern]);
+        }
+
+        let mut barriers = Vec::new();
+        for ((site, meeting), count) in self.meetings {
+            let counters = match meeting {
+                Meeting::BlockBarrier => Counters { barriers: count, ..Counters::default() },
+                _ => Counters { warp_operations: count, ..Counters::default() },
+            };
+            add(site, counters, Vec::new());
+            barriers.extend((meeting != Meeting::WarpExchange).then(|| Site::from(site)));
+        }
+        barriers.sort();
+        kernel.barriers = barriers;
+    }
+}
+
+fn traffic_of(counters: &mut Counters, space: MemorySpace, action: Action) -> &mut Traffic {
+    match (space, action) {
+        (MemorySpace::Global, Action::Read) => &mut counters.global_loads,
+        (MemorySpace::Global, Action::Write) => &mut counters.global_stores,
+        (MemorySpace::Global, Action::Atomic) => &mut counters.global_atomics,
+        (MemorySpace::Shared, Action::Read) => &mut counters.shared_loads,
+        (MemorySpace::Shared, Action::Write) => &mut counters.shared_stores,
+        (MemorySpace::Shared, Action::Atomic) => &mut counters.shared_atomics,
+        (MemorySpace::Constant, _) => &mut counters.constant_loads,
+    }
+}

@@ -1,0 +1,111 @@
+//! Follows a thread through loops and calls. `#[kernel]` and `#[device]` insert these.
+
+use std::panic::Location;
+
+use crate::kernel::block::State;
+use crate::kernel::machine::{Machine, try_with_machine};
+use crate::kernel::scheduler::suspend;
+use crate::site::Caller;
+
+/// An odd number with well-mixed bits: 2^64 divided by the golden ratio.
+const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// The thread's path, and that path extended by `site`.
+#[inline]
+fn branch_off(site: Caller) -> (u64, u64) {
+    let outer = try_with_machine(|machine| machine.running.path).unwrap_or(0);
+    let mixed = (outer ^ std::ptr::from_ref(site).addr() as u64).wrapping_mul(MIX);
+    (outer, mixed ^ mixed >> 29)
+}
+
+/// Lives for as long as a thread is in a loop.
+pub struct Loop {
+    site: Caller,
+    outer: u64,
+    inner: u64,
+    iterations: u64,
+}
+
+impl Loop {
+    /// Goes before the loop.
+    #[inline]
+    #[track_caller]
+    pub fn enter() -> Self {
+        let site = Location::caller();
+        let (outer, inner) = branch_off(site);
+        Self { site, outer, inner, iterations: 0 }
+    }
+
+    /// Goes first in the loop's body.
+    #[inline]
+    pub fn iterate(&mut self) {
+        self.iterations = self.iterations.wrapping_add(1);
+        self.inner = self.inner.wrapping_add(MIX);
+        let is_spent = try_with_machine(|machine| {
+            machine.running.path = self.inner;
+            machine.spend_fuel()
+        });
+        if is_spent == Some(true) {
+            suspend();
+        }
+    }
+}
+
+impl Drop for Loop {
+    #[inline]
+    fn drop(&mut self) {
+        try_with_machine(|machine| {
+            machine.running.path = self.outer;
+            if machine.faults.timed_out {
+                machine.faults.stuck_in_loop(self.site, self.iterations, machine.running.thread);
+            }
+        });
+    }
+}
+
+/// Lives for as long as a thread is in a `#[device]` function.
+pub struct Call {
+    outer: u64,
+}
+
+impl Call {
+    /// Goes first in the function, which must be `#[track_caller]`.
+    #[inline]
+    #[track_caller]
+    pub fn enter() -> Self {
+        let (outer, inner) = branch_off(Location::caller());
+        try_with_machine(|machine| machine.running.path = inner);
+        Self { outer }
+    }
+}
+
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        try_with_machine(|machine| machine.running.path = self.outer);
+    }
+}
+
+/// Goes first in a closure, which an iterator may be calling in a loop of its own.
+#[inline]
+pub fn spend_fuel() {
+    if try_with_machine(Machine::spend_fuel) == Some(true) {
+        suspend();
+    }
+}
+
+/// Goes before a kernel's `return`, so that a report can say where threads left.
+#[track_caller]
+pub fn leave() {
+    let site = Location::caller();
+    try_with_machine(|machine| machine.set_state(State::Done(Some(site))));
+}
+
+impl Machine {
+    /// Returns whether the thread's turn is over.
+    #[inline]
+    fn spend_fuel(&mut self) -> bool {
+        self.running.fuel = self.running.fuel.saturating_sub(1);
+        self.running.fuel == 0
+    }
+}

@@ -1,0 +1,261 @@
+//! A thread's loads, stores and atomics.
+
+use std::panic::Location;
+
+use bytemuck::Pod;
+
+use super::Scope;
+use crate::kernel::buffers::{Naming, SharedArray};
+use crate::kernel::machine::{Machine, with_machine};
+use crate::kernel::requests::Instruction;
+use crate::kernel::scheduler::suspend;
+use crate::kernel::{Action, BufferArg};
+use crate::site::Caller;
+use crate::{MemorySpace, limits};
+
+/// The widest access that hardware has.
+const MAX_WIDTH: usize = 16;
+
+/// A byte of one of the launch's buffers. Which memory space it is in, the caller has to know.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub(in crate::kernel) buffer: usize,
+    pub(in crate::kernel) offset: usize,
+}
+
+impl Address {
+    /// The address `bytes` further on.
+    #[inline]
+    #[must_use]
+    pub fn advanced(self, bytes: usize) -> Self {
+        Self { buffer: self.buffer, offset: self.offset + bytes }
+    }
+}
+
+/// The start of the kernel's `index`th buffer parameter.
+pub fn parameter(index: usize) -> Address {
+    Address { buffer: index, offset: 0 }
+}
+
+/// The start of the constant memory that `key` names.
+#[track_caller]
+pub fn constant(key: usize, name: &'static str, element_bytes: usize, len: usize) -> Address {
+    let buffer = with_machine(|machine| {
+        let globals = &mut machine.globals;
+        let address = globals.memory.constant(key, element_bytes * len).ok()?;
+        let known = globals.parameters.iter().position(|parameter| parameter.address == address);
+        Some(known.unwrap_or_else(|| {
+            globals.add(BufferArg { name, address, element_bytes, writable: false });
+            globals.parameters.len() - 1
+        }))
+    });
+    parameter(buffer.expect("the system has no memory for a constant"))
+}
+
+/// The start of the block's array for the kernel's `declaration`th `shared!`.
+#[track_caller]
+pub fn declare_shared(
+    declaration: usize,
+    name: &'static str,
+    element_bytes: usize,
+    shape: &[usize],
+) -> Address {
+    let site = Location::caller();
+    with_machine(|machine| {
+        machine.shared_array(Some(declaration), name, element_bytes, shape, site)
+    })
+}
+
+/// The start of the block's launch-sized shared memory, and its size in bytes.
+#[track_caller]
+pub fn launch_shared(name: &'static str, element_bytes: usize) -> (Address, usize) {
+    let site = Location::caller();
+    with_machine(|machine| {
+        (machine.shared_array(None, name, element_bytes, &[], site), machine.launch_shared_bytes)
+    })
+}
+
+const fn width_of<T>() -> usize {
+    const {
+        assert!(size_of::<T>().is_power_of_two() && size_of::<T>() <= MAX_WIDTH);
+        size_of::<T>()
+    }
+}
+
+/// Loads a value. After a fault, which is reported, it is zero.
+#[inline]
+#[track_caller]
+pub fn read<T: Pod>(space: MemorySpace, address: Address) -> T {
+    let site = Location::caller();
+    with_machine(|machine| {
+        match machine.access(space, address, width_of::<T>(), Action::Read, site) {
+            // SAFETY: `access` vouches for this many bytes, and any bytes make a `T`.
+            Some(bytes) => unsafe { bytes.cast::<T>().read_unaligned() },
+            None => T::zeroed(),
+        }
+    })
+}
+
+/// Stores a value. After a fault, which is reported, nothing is stored.
+#[inline]
+#[track_caller]
+pub fn write<T: Pod>(space: MemorySpace, address: Address, value: T) {
+    let site = Location::caller();
+    with_machine(|machine| {
+        if let Some(bytes) = machine.access(space, address, width_of::<T>(), Action::Write, site) {
+            // SAFETY: `access` vouches for this many bytes.
+            unsafe { bytes.cast::<T>().write_unaligned(value) }
+        }
+    });
+}
+
+/// The part that an atomic operation plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ordering {
+    /// It reads, and may write.
+    Update,
+    /// It only reads.
+    Acquire,
+    /// It only writes, after a fence of its own.
+    Release,
+}
+
+/// Replaces a value by what `update` makes of it, if anything, and returns the old one.
+#[track_caller]
+pub fn atomic<T: Pod>(
+    space: MemorySpace,
+    address: Address,
+    ordering: Ordering,
+    update: impl FnOnce(T) -> Option<T>,
+) -> T {
+    let site = Location::caller();
+    // Other threads get in between any two atomics, so that a lock or a spin can make progress.
+    suspend();
+    let Some(bytes) = with_machine(|machine| {
+        machine.start_atomic(space, address, width_of::<T>(), ordering, site)
+    }) else {
+        return T::zeroed();
+    };
+    // SAFETY: `access` vouches for this many bytes, and any bytes make a `T`.
+    let old = unsafe { bytes.cast::<T>().read_unaligned() };
+    if let Some(new) = update(old) {
+        // SAFETY: as above; `update` is plain arithmetic, so no other thread has run since.
+        unsafe { bytes.cast::<T>().write_unaligned(new) };
+        with_machine(|machine| machine.release(space, address));
+    }
+    old
+}
+
+/// Reports an `index` that `shape` does not hold. `count` elements were wanted.
+#[cold]
+#[track_caller]
+pub fn out_of_bounds(
+    space: MemorySpace,
+    start: Address,
+    index: &[usize],
+    shape: &[usize],
+    count: usize,
+    writes: bool,
+) {
+    let action = if writes { Action::Write } else { Action::Read };
+    let instruction = Instruction { site: Location::caller(), space, action, width: 0 };
+    with_machine(|machine| machine.out_of_bounds(instruction, start, index, shape, count));
+}
+
+impl Machine {
+    fn shared_array(
+        &mut self,
+        declaration: Option<usize>,
+        name: &'static str,
+        element_bytes: usize,
+        shape: &[usize],
+        site: Caller,
+    ) -> Address {
+        let slot = self.running.slot;
+        let arrays = &self.blocks[slot].shared;
+        if let Some(&known) =
+            arrays.iter().find(|&&array| self.shared[array].declaration == declaration)
+        {
+            return parameter(known);
+        }
+        let len = match declaration {
+            Some(_) => shape.iter().product::<usize>() * element_bytes,
+            None => self.launch_shared_bytes,
+        };
+        let end =
+            arrays.last().map_or(0, |&last| self.shared[last].base + self.shared[last].bytes.len());
+        let naming =
+            Naming { name, element_bytes, inner_shape: shape.iter().skip(1).copied().collect() };
+        self.shared.push(SharedArray::new(
+            naming,
+            declaration,
+            end.next_multiple_of(MAX_WIDTH),
+            len,
+        ));
+        self.blocks[slot].shared.push(self.shared.len() - 1);
+
+        let total = self.shared_bytes(slot);
+        let declared = total - self.launch_shared_bytes;
+        if declared > limits::SHARED_BYTES {
+            self.too_much_shared(site, declared, limits::SHARED_BYTES);
+        } else if total > self.shared_limit {
+            self.too_much_shared(site, total, self.shared_limit);
+        }
+        parameter(self.shared.len() - 1)
+    }
+
+    fn start_atomic(
+        &mut self,
+        space: MemorySpace,
+        address: Address,
+        width: usize,
+        ordering: Ordering,
+        site: Caller,
+    ) -> Option<std::ptr::NonNull<u8>> {
+        let is_input =
+            space == MemorySpace::Global && !self.globals.parameters[address.buffer].writable;
+        if is_input && ordering != Ordering::Acquire {
+            self.read_only(Instruction { site, space, action: Action::Atomic, width: 0 }, address);
+            return None;
+        }
+        if ordering == Ordering::Release {
+            self.fence(Scope::Device);
+            self.mark_initialized(space, address, width);
+        } else {
+            // First, so that the check below knows what the releasing thread did to this element.
+            let (place, now) = (self.place(space, address), self.now());
+            self.releases.read(
+                place,
+                self.running.thread,
+                &mut self.blocks[self.running.slot].order,
+                now,
+            );
+        }
+        self.access(space, address, width, Action::Atomic, site)
+    }
+
+    /// A release store is the one atomic that does not depend on what was there before.
+    fn mark_initialized(&mut self, space: MemorySpace, address: Address, width: usize) {
+        if space == MemorySpace::Shared {
+            self.shared[address.buffer]
+                .initialized
+                .set(address.offset..address.offset + width, true);
+        } else if let Some((index, start)) = self.globals.parameters[address.buffer].target {
+            let bound = &mut self.globals.bound[index];
+            let end = (start + address.offset + width).min(bound.len);
+            bound.initialized.set((start + address.offset).min(end)..end, true);
+        }
+    }
+
+    fn release(&mut self, space: MemorySpace, address: Address) {
+        let (place, next) = (self.place(space, address), self.now().saturating_add(1));
+        if self.releases.write(
+            place,
+            self.running.thread,
+            &self.blocks[self.running.slot].order,
+            next,
+        ) {
+            self.tick();
+        }
+    }
+}

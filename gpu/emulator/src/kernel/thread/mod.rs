@@ -1,0 +1,104 @@
+//! What the device API calls, on behalf of the thread that is running.
+//!
+//! Everything here panics outside a kernel, except [`Loop`], [`Call`] and [`spend_fuel`], which a
+//! `#[device]` function also meets when the host calls it.
+
+mod flow;
+mod memory;
+mod warp;
+
+use std::panic::Location;
+
+pub use flow::{Call, Loop, leave, spend_fuel};
+pub use memory::{
+    Address, Ordering, atomic, constant, declare_shared, launch_shared, out_of_bounds, parameter,
+    read, write,
+};
+pub use warp::{Exchange, exchange, shuffle, sync_warp};
+
+use super::block::State;
+use super::machine::{Machine, with_machine};
+pub use super::order::Scope;
+use super::scheduler::suspend;
+use crate::Site;
+use crate::site::Caller;
+
+/// The thread's index in its block.
+#[track_caller]
+pub fn thread_idx() -> [usize; 3] {
+    with_machine(|machine| machine.thread_indices[machine.running.thread.in_block()])
+}
+
+/// The block's index in the grid.
+#[track_caller]
+pub fn block_idx() -> [usize; 3] {
+    with_machine(|machine| machine.grid_shape.index(machine.running.thread.block()))
+}
+
+/// The threads in a block.
+#[track_caller]
+pub fn block_dim() -> [usize; 3] {
+    with_machine(|machine| machine.block_shape.0)
+}
+
+/// The blocks in the grid.
+#[track_caller]
+pub fn grid_dim() -> [usize; 3] {
+    with_machine(|machine| machine.grid_shape.0)
+}
+
+/// The thread's position in its warp.
+#[track_caller]
+pub fn lane_id() -> usize {
+    with_machine(|machine| machine.running.thread.lane())
+}
+
+/// Waits for the other threads of the block.
+#[track_caller]
+pub fn sync_threads() {
+    let site = Location::caller();
+    let must_wait = with_machine(|machine| {
+        if machine.is_deleted(site) {
+            return false;
+        }
+        machine.set_state(State::AtBarrier { site, path: machine.running.path });
+        true
+    });
+    if must_wait {
+        suspend();
+    }
+}
+
+/// Makes the thread's next atomic write publish all that came before the fence.
+#[track_caller]
+pub fn fence(scope: Scope) {
+    with_machine(|machine| machine.fence(scope));
+}
+
+/// Adds to the launch's output.
+#[track_caller]
+pub fn print(text: &str) {
+    with_machine(|machine| machine.print(text));
+    // A warp's lanes print together, so each gets to this call before any gets to the next.
+    suspend();
+}
+
+impl Machine {
+    fn set_state(&mut self, state: State) {
+        self.blocks[self.running.slot].threads[self.running.thread.in_block()].state = state;
+    }
+
+    fn is_deleted(&self, barrier: Caller) -> bool {
+        self.deleted_barrier.as_ref().is_some_and(|deleted| {
+            deleted.line == barrier.line() && *deleted == Site::from(barrier)
+        })
+    }
+
+    fn fence(&mut self, scope: Scope) {
+        let now = self.tick();
+        let (block, thread) = (&mut self.blocks[self.running.slot], self.running.thread);
+        block.order.fence(thread, scope, now);
+        block.threads[thread.in_block()].time = now;
+        self.running.time = now;
+    }
+}

@@ -1,0 +1,92 @@
+//! Operations that the lanes of a warp do together.
+
+use std::panic::Location;
+use std::rc::Rc;
+
+use crate::kernel::block::{State, WarpCall};
+use crate::kernel::machine::with_machine;
+use crate::kernel::scheduler::suspend;
+use crate::limits::WARP_SIZE;
+
+/// What the lanes of a warp operation brought to it.
+pub struct Exchange {
+    present: u32,
+    words_per_lane: usize,
+    words: Vec<u32>,
+}
+
+impl Exchange {
+    pub(in crate::kernel) fn new<'a>(
+        present: u32,
+        offers: impl Iterator<Item = (usize, &'a [u32])>,
+    ) -> Self {
+        let mut offers = offers.peekable();
+        let words_per_lane = offers.peek().map_or(0, |(_, offer)| offer.len());
+        let mut words = vec![0; words_per_lane * WARP_SIZE];
+        for (lane, offer) in offers {
+            let place = words[lane * words_per_lane..].iter_mut().take(words_per_lane);
+            place.zip(offer).for_each(|(word, offered)| *word = *offered);
+        }
+        Self { present, words_per_lane, words }
+    }
+
+    /// The lanes that took part.
+    pub fn present(&self) -> u32 {
+        self.present
+    }
+
+    /// What `lane` brought: zeros if it took no part.
+    pub fn of(&self, lane: usize) -> &[u32] {
+        &self.words[lane * self.words_per_lane..][..self.words_per_lane]
+    }
+}
+
+fn meet(call: WarpCall, offer: &[u32]) -> Rc<Exchange> {
+    let alone = with_machine(|machine| {
+        let thread = machine.running.thread;
+        if call.mask & 1 << thread.lane() == 0 {
+            machine.outside_own_mask(call);
+            return Some(Rc::new(Exchange::new(u32::MAX, [(thread.lane(), offer)].into_iter())));
+        }
+        offer.clone_into(
+            &mut machine.blocks[machine.running.slot].threads[thread.in_block()].offered,
+        );
+        machine.set_state(State::InWarpCall(call));
+        None
+    });
+    alone.unwrap_or_else(|| {
+        suspend();
+        let received = with_machine(|machine| {
+            machine.blocks[machine.running.slot].threads[machine.running.thread.in_block()]
+                .received
+                .take()
+        });
+        received.expect("a lane is resumed only when its warp call is complete")
+    })
+}
+
+/// Waits until the lanes in `mask` have called this with the same `name`, and shares their offers.
+#[track_caller]
+pub fn exchange(name: &'static str, mask: u32, offer: &[u32]) -> Rc<Exchange> {
+    meet(WarpCall { name, mask, site: Location::caller(), is_barrier: false }, offer)
+}
+
+/// The `value` of lane `source`.
+#[track_caller]
+pub fn shuffle(name: &'static str, mask: u32, value: u32, source: usize) -> u32 {
+    let call = WarpCall { name, mask, site: Location::caller(), is_barrier: false };
+    let exchange = meet(call, &[value]);
+    if exchange.present & 1 << source == 0 {
+        with_machine(|machine| machine.absent_source(call, source));
+    }
+    exchange.of(source)[0]
+}
+
+/// Waits for the lanes in `mask`, and orders their memory accesses.
+#[track_caller]
+pub fn sync_warp(mask: u32) {
+    let site = Location::caller();
+    if !with_machine(|machine| machine.is_deleted(site)) {
+        meet(WarpCall { name: "sync_warp", mask, site, is_barrier: true }, &[]);
+    }
+}

@@ -1,0 +1,28 @@
+//! The emulated device. Its launch limits are those of real cards.
+
+/// What the device calls itself.
+pub const NAME: &str = "Warplab emulator (not a GPU)";
+/// The emulator has every operation of the device API, as Hopper does.
+pub const COMPUTE_CAPABILITY: (u32, u32) = (9, 0);
+/// Few, so that a grid sized by the SM count stays cheap to emulate.
+pub const SM_COUNT: usize = 4;
+/// Blocks that run at the same time on one SM.
+pub const BLOCKS_PER_SM: usize = 2;
+/// Threads in a warp.
+pub const WARP_SIZE: usize = 32;
+/// Threads in a block, over all three axes.
+pub const MAX_THREADS_PER_BLOCK: usize = 1024;
+/// Threads along a block's x, y and z.
+pub const MAX_BLOCK: [usize; 3] = [1024, 1024, 64];
+/// Blocks along a grid's x, y and z.
+pub const MAX_GRID: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
+/// Shared memory that any launch may use.
+pub const SHARED_BYTES: usize = 48 * 1024;
+/// Shared memory for a launch that opts in to more.
+pub const SHARED_BYTES_OPT_IN: usize = 227 * 1024;
+/// Constant memory for one source file.
+pub const CONSTANT_BYTES: usize = 64 * 1024;
+/// Global memory moves in sectors of this size.
+pub const SECTOR_BYTES: usize = 32;
+/// Shared memory has this many banks, each one 4-byte word wide.
+pub const BANKS: usize = 32;

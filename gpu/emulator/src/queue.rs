@@ -1,0 +1,175 @@
+//! Streams and events: which queued work must come before which.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use crate::site::Origin;
+use crate::{Error, ErrorCode, Operation};
+
+/// A stream; 0 is the default one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StreamId(pub usize);
+
+impl StreamId {
+    /// The stream of launches that name none, and of plain copies. It waits for all other streams,
+    /// and they wait for it.
+    pub const DEFAULT: Self = Self(0);
+}
+
+impl fmt::Display for StreamId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            0 => f.write_str("the default stream"),
+            number => write!(f, "stream {number}"),
+        }
+    }
+}
+
+/// An event, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EventId(pub usize);
+
+/// A vector clock: how many operations of each stream come before some point.
+#[derive(Clone, Default)]
+pub(crate) struct Clock(Vec<u64>);
+
+impl Clock {
+    fn of(&self, stream: StreamId) -> u64 {
+        self.0.get(stream.0).copied().unwrap_or(0)
+    }
+
+    fn tick(&mut self, stream: StreamId) {
+        self.0.resize(self.0.len().max(stream.0 + 1), 0);
+        self.0[stream.0] += 1;
+    }
+
+    fn join(&mut self, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        for (mine, theirs) in self.0.iter_mut().zip(&other.0) {
+            *mine = (*mine).max(*theirs);
+        }
+    }
+
+    /// Whether the operation that was queued on `stream` at `queued` comes before this point.
+    pub fn has_seen(&self, stream: StreamId, queued: &Self) -> bool {
+        self.of(stream) >= queued.of(stream)
+    }
+}
+
+/// An operation's place in the order, and how to name it.
+pub(crate) struct Queued {
+    pub stream: StreamId,
+    pub clock: Clock,
+    pub description: String,
+    pub origin: Origin,
+}
+
+impl Queued {
+    pub fn operation(&self) -> Operation {
+        Operation { description: self.description.clone(), site: self.origin.site() }
+    }
+}
+
+/// Work stays here until the host waits for it, so that a missing wait has an effect.
+pub(crate) struct Queue<Work> {
+    streams: Vec<Clock>,
+    events: Vec<Clock>,
+    /// What the host has waited for.
+    host: Clock,
+    pending: VecDeque<(Queued, Work)>,
+}
+
+impl<Work> Default for Queue<Work> {
+    fn default() -> Self {
+        Self {
+            streams: vec![Clock::default()],
+            events: Vec::new(),
+            host: Clock::default(),
+            pending: VecDeque::new(),
+        }
+    }
+}
+
+impl<Work> Queue<Work> {
+    pub fn create_stream(&mut self) -> StreamId {
+        self.streams.push(Clock::default());
+        StreamId(self.streams.len() - 1)
+    }
+
+    pub fn create_event(&mut self) -> EventId {
+        self.events.push(Clock::default());
+        EventId(self.events.len())
+    }
+
+    /// Everything that the next operation on `stream` has to wait for.
+    fn front(&mut self, stream: StreamId) -> Result<&mut Clock, Error> {
+        if stream.0 >= self.streams.len() {
+            return Err(ErrorCode::InvalidHandle.because("no such stream"));
+        }
+        let mut before = self.host.clone();
+        let awaited = if stream == StreamId::DEFAULT { self.streams.len() } else { 1 };
+        self.streams[..awaited].iter().for_each(|other| before.join(other));
+        let front = &mut self.streams[stream.0];
+        front.join(&before);
+        Ok(front)
+    }
+
+    fn event(&mut self, event: EventId) -> Result<&mut Clock, Error> {
+        let known = self.events.get_mut(event.0.wrapping_sub(1));
+        known.ok_or_else(|| ErrorCode::InvalidHandle.because("no such event"))
+    }
+
+    /// Gives an operation the next place on `stream`.
+    pub fn place(&mut self, stream: StreamId, what: &str, origin: Origin) -> Result<Queued, Error> {
+        let front = self.front(stream)?;
+        front.tick(stream);
+        let description = format!("{what} on {stream}");
+        Ok(Queued { stream, clock: front.clone(), description, origin })
+    }
+
+    pub fn push(&mut self, queued: Queued, work: Work) {
+        self.pending.push_back((queued, work));
+    }
+
+    pub fn record(&mut self, event: EventId, stream: StreamId) -> Result<(), Error> {
+        *self.event(event)? = self.front(stream)?.clone();
+        Ok(())
+    }
+
+    pub fn stream_waits(&mut self, stream: StreamId, event: EventId) -> Result<(), Error> {
+        let recorded = self.event(event)?.clone();
+        self.front(stream)?.join(&recorded);
+        Ok(())
+    }
+
+    pub fn host_waits_for_stream(&mut self, stream: StreamId) -> Result<(), Error> {
+        self.host = self.front(stream)?.clone();
+        Ok(())
+    }
+
+    pub fn host_waits_for_event(&mut self, event: EventId) -> Result<(), Error> {
+        let recorded = self.event(event)?.clone();
+        self.host.join(&recorded);
+        Ok(())
+    }
+
+    /// The oldest operation that the host has waited for. Age respects every dependency.
+    pub fn pop_awaited(&mut self) -> Option<(Queued, Work)> {
+        let mut pending = self.pending.iter();
+        let oldest = pending.position(|(op, _)| self.host.has_seen(op.stream, &op.clock))?;
+        self.pending.remove(oldest)
+    }
+
+    pub fn pending(&self) -> impl Iterator<Item = &(Queued, Work)> {
+        self.pending.iter()
+    }
+
+    /// The clock of each stream's oldest pending operation.
+    pub fn oldest_pending(&self) -> Vec<&Clock> {
+        let mut oldest = vec![None; self.streams.len()];
+        for (queued, _) in &self.pending {
+            oldest[queued.stream.0].get_or_insert(&queued.clock);
+        }
+        oldest.into_iter().flatten().collect()
+    }
+}

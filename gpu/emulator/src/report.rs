@@ -1,0 +1,185 @@
+//! Everything that the emulator saw in one run.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Counters, Finding, Shape, Site};
+
+/// More findings than this are nearly always echoes of the first ones.
+const MAX_FINDINGS: usize = 8;
+/// Output of `gpu_printf!` beyond this is dropped, as it is when a GPU's buffer fills.
+pub(crate) const MAX_PRINTED_BYTES: usize = 1 << 20;
+
+/// Everything that the emulator saw in one run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// The faults.
+    pub findings: Vec<Finding>,
+    /// The `todo!()` that a kernel reached.
+    pub todo: Option<Site>,
+    /// Asynchronous copies that could not overlap anything, because their host memory is pageable.
+    pub pageable_copies: Vec<Operation>,
+    /// Queued operations on memory that the host can touch without a driver call.
+    pub host_visible: Vec<Operation>,
+    /// The totals.
+    pub counters: Counters,
+    /// Each kernel, in the order of its first launch.
+    pub kernels: Vec<KernelReport>,
+    /// Each device buffer, in the order of allocation.
+    pub buffers: Vec<BufferUse>,
+    /// What `gpu_printf!` wrote.
+    pub printed: String,
+    /// The work done, in the unit of [`crate::Config::step_limit`].
+    pub steps: u64,
+}
+
+impl Report {
+    pub(crate) fn add_finding(&mut self, finding: Finding) {
+        if let Some(known) = self.findings.iter_mut().find(|known| known.is_same_fault(&finding)) {
+            known.count += finding.count;
+        } else if self.findings.len() < MAX_FINDINGS {
+            self.findings.push(finding);
+        }
+    }
+
+    pub(crate) fn add_launch(&mut self, launch: KernelReport) {
+        self.counters += launch.counters;
+        let Some(kernel) = self.kernels.iter_mut().find(|kernel| kernel.name == launch.name) else {
+            self.kernels.push(launch);
+            return;
+        };
+        kernel.counters += launch.counters;
+        for line in launch.lines {
+            kernel.add_line(line);
+        }
+        kernel.barriers.extend(launch.barriers);
+        kernel.barriers.sort();
+        kernel.barriers.dedup();
+    }
+}
+
+/// A launch, copy or fill that the host queued.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    /// Such as "the copy of 64 bytes to the host on stream 1".
+    pub description: String,
+    /// The host line that queued it.
+    pub site: Option<Site>,
+}
+
+/// One kernel, summed over its launches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelReport {
+    /// The kernel's name.
+    pub name: String,
+    /// The host line of its first launch.
+    pub launched_at: Site,
+    /// The blocks of its first launch.
+    pub grid: Shape,
+    /// The threads in each of those blocks.
+    pub block: Shape,
+    /// Shared memory for each of those blocks.
+    pub shared_bytes: usize,
+    /// The kernel's totals.
+    pub counters: Counters,
+    /// The lines that counted anything, in order.
+    pub lines: Vec<LineCounters>,
+    /// The block and warp barriers that its threads reached.
+    pub barriers: Vec<Site>,
+}
+
+impl KernelReport {
+    pub(crate) fn add_line(&mut self, line: LineCounters) {
+        let place = (&line.file, line.line);
+        match self.lines.binary_search_by(|known| (&known.file, known.line).cmp(&place)) {
+            Err(position) => self.lines.insert(position, line),
+            Ok(position) => {
+                let known = &mut self.lines[position];
+                known.counters += line.counters;
+                for pattern in line.patterns {
+                    match known.patterns.iter_mut().find(|known| known.is_same_access(&pattern)) {
+                        Some(known) if pattern.is_worse_than(known) => *known = pattern,
+                        Some(_) => {}
+                        None => known.patterns.push(pattern),
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The counts of one source line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LineCounters {
+    /// As in [`Site::file`].
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// The counts.
+    pub counters: Counters,
+    /// The most wasteful request of each access on the line.
+    pub patterns: Vec<AccessPattern>,
+}
+
+/// Where a buffer lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MemorySpace {
+    /// Device memory.
+    Global,
+    /// A block's own memory.
+    Shared,
+    /// Read-only memory with a broadcast cache.
+    Constant,
+}
+
+/// One warp's request: which lane touched which address.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AccessPattern {
+    /// The access's column on its line.
+    pub column: u32,
+    /// The buffer's name in the kernel.
+    pub buffer: String,
+    /// Where the buffer lives.
+    pub space: MemorySpace,
+    /// "load", "store" or "atomic".
+    pub action: String,
+    /// Bytes for each lane.
+    pub width: u32,
+    /// Each lane's byte address, counted from a multiple of 128; `None` for an inactive lane.
+    pub addresses: Vec<Option<u64>>,
+    /// As in [`crate::Traffic::cost`].
+    pub cost: u32,
+    /// As in [`crate::Traffic::least_cost`].
+    pub least_cost: u32,
+}
+
+impl AccessPattern {
+    fn is_same_access(&self, other: &Self) -> bool {
+        (self.column, self.space, &self.action) == (other.column, other.space, &other.action)
+    }
+
+    fn is_worse_than(&self, other: &Self) -> bool {
+        self.cost - self.least_cost > other.cost - other.least_cost
+    }
+}
+
+/// What kernels did with one device buffer, for explaining a wrong result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BufferUse {
+    /// The first kernel parameter that it was passed as.
+    pub name: String,
+    /// Its length, in that parameter's elements.
+    pub len: usize,
+    /// The size of one element.
+    pub element_bytes: usize,
+    /// Whether the host copied data into it.
+    pub uploaded: bool,
+    /// Whether the host copied data out of it.
+    pub downloaded: bool,
+    /// The elements that no kernel read.
+    pub unread: Vec<Range<usize>>,
+    /// The elements that no kernel wrote.
+    pub unwritten: Vec<Range<usize>>,
+}
