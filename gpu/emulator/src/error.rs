@@ -10,6 +10,8 @@ pub enum ErrorCode {
     OutOfMemory = 2,
     /// No device has that number.
     InvalidDevice = 101,
+    /// The calling thread has no context.
+    InvalidContext = 201,
     /// The stream or event does not exist.
     InvalidHandle = 400,
     /// A kernel left its buffers.
@@ -26,10 +28,11 @@ pub enum ErrorCode {
 
 impl ErrorCode {
     /// Every code.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::InvalidValue,
         Self::OutOfMemory,
         Self::InvalidDevice,
+        Self::InvalidContext,
         Self::InvalidHandle,
         Self::IllegalAddress,
         Self::LaunchTimeout,
@@ -44,6 +47,7 @@ impl ErrorCode {
             Self::InvalidValue => c"CUDA_ERROR_INVALID_VALUE",
             Self::OutOfMemory => c"CUDA_ERROR_OUT_OF_MEMORY",
             Self::InvalidDevice => c"CUDA_ERROR_INVALID_DEVICE",
+            Self::InvalidContext => c"CUDA_ERROR_INVALID_CONTEXT",
             Self::InvalidHandle => c"CUDA_ERROR_INVALID_HANDLE",
             Self::IllegalAddress => c"CUDA_ERROR_ILLEGAL_ADDRESS",
             Self::LaunchTimeout => c"CUDA_ERROR_LAUNCH_TIMEOUT",

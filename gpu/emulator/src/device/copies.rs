@@ -51,6 +51,14 @@ impl Device {
         Ok(())
     }
 
+    /// Waits for all work and reads device memory, without leaving a trace in the report.
+    pub fn peek(&mut self, to: &mut [u8], from: u64) -> Result<(), Error> {
+        self.wait_for_stream(StreamId::DEFAULT)?;
+        let (source, range) = self.memory.span(from, to.len())?;
+        to.copy_from_slice(source.bytes(range));
+        Ok(())
+    }
+
     /// Copies between two allocations, of any kinds.
     pub fn copy(
         &mut self,

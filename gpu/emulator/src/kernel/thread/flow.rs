@@ -77,6 +77,12 @@ impl Call {
         try_with_machine(|machine| machine.running.path = inner);
         Self { outer }
     }
+
+    /// Runs the function's body.
+    #[inline]
+    pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
 }
 
 impl Drop for Call {

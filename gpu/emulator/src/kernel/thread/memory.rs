@@ -28,7 +28,7 @@ impl Address {
     #[inline]
     #[must_use]
     pub fn advanced(self, bytes: usize) -> Self {
-        Self { buffer: self.buffer, offset: self.offset + bytes }
+        Self { buffer: self.buffer, offset: self.offset.wrapping_add(bytes) }
     }
 }
 
@@ -73,6 +73,18 @@ pub fn launch_shared(name: &'static str, element_bytes: usize) -> (Address, usiz
     with_machine(|machine| {
         (machine.shared_array(None, name, element_bytes, &[], site), machine.launch_shared_bytes)
     })
+}
+
+/// Whether an access of `width` bytes may start at `address`.
+#[track_caller]
+pub fn is_aligned(space: MemorySpace, address: Address, width: usize) -> bool {
+    let start = match space {
+        MemorySpace::Global => {
+            with_machine(|machine| machine.globals.parameters[address.buffer].address as usize)
+        }
+        MemorySpace::Shared | MemorySpace::Constant => 0,
+    };
+    (start + address.offset).is_multiple_of(width)
 }
 
 const fn width_of<T>() -> usize {

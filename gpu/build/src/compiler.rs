@@ -1,0 +1,167 @@
+//! Runs `rustc` for the GPU. `docs/architecture.md` gives the reason for each flag.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use warplab_syntax::Arch;
+
+use crate::{Build, rust_files, rust_src};
+
+const TARGET: &str = "nvptx64-nvidia-cuda";
+
+const CODE_FLAGS: [&str; 5] = [
+    "-Copt-level=3",
+    "-Zunstable-options",
+    "-Cpanic=immediate-abort",
+    // It copies a barrier that stands between two tests of one condition into both arms.
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cdebuginfo=line-directives-only",
+];
+
+const MODULE_FLAGS: [&str; 7] = [
+    "--crate-type=staticlib",
+    "--emit=asm",
+    "-Clto=fat",
+    "-Ccodegen-units=1",
+    "-Cllvm-args=-fp-contract=fast",
+    // These two keep LLVM from copying `asm!`, which it does not know all lanes must run together.
+    "-Cllvm-args=-jump-threading-threshold=0",
+    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
+];
+
+/// The device crate's sources.
+pub fn device_sources() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("device").join("src")
+}
+
+pub fn digest(value: &impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// Runs `make` unless `folder` already holds what it made for this `stamp`.
+pub fn unless_fresh(folder: &Path, stamp: &str, make: impl FnOnce() -> Result<()>) -> Result<()> {
+    let record = folder.join("stamp");
+    if fs::read_to_string(&record).is_ok_and(|recorded| recorded == stamp) {
+        return Ok(());
+    }
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    fs::create_dir_all(folder)?;
+    make()?;
+    Ok(fs::write(record, stamp)?)
+}
+
+/// A compiler with `core` and the device crate ready.
+pub struct Compiler {
+    rustc: PathBuf,
+    /// Holds `core` for the GPU; `None` without `rust-src`.
+    sysroot: Option<PathBuf>,
+    device: PathBuf,
+    /// Changes whenever the same module would compile differently.
+    pub stamp: String,
+}
+
+impl Compiler {
+    pub fn prepare(build: &Build) -> Result<Self> {
+        // The build scripts of several packages get here at once.
+        fs::create_dir_all(&build.cache)?;
+        let lock = File::create(build.cache.join("lock"))?;
+        // Some network file systems have no locks. Builds that do not overlap need none.
+        let _ = lock.lock();
+
+        let version = rust_src::ask(&build.rustc, "--version").context("cannot run rustc")?;
+        let core_stamp = digest(&(version, &build.rust_src, CODE_FLAGS));
+        let sources = rust_files(&device_sources())?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+        let compiler = Self {
+            rustc: build.rustc.clone(),
+            sysroot: build.rust_src.as_ref().map(|_| build.cache.join("sysroot")),
+            device: build.cache.join(if build.rust_src.is_some() { "device" } else { "device-types" }),
+            stamp: digest(&(&core_stamp, sources, MODULE_FLAGS)),
+        };
+        if let Some((sysroot, library)) = compiler.sysroot.as_ref().zip(build.rust_src.as_ref()) {
+            unless_fresh(sysroot, &core_stamp, || compiler.build_sysroot(sysroot, library)).with_context(|| {
+                format!("cannot compile `core` for the GPU from {}; `cargo lab doctor` says what to do", library.display())
+            })?;
+        }
+        unless_fresh(&compiler.device, &compiler.stamp, || compiler.build_device())?;
+        Ok(compiler)
+    }
+
+    /// Whether it makes PTX. Otherwise it only checks types.
+    pub fn makes_ptx(&self) -> bool {
+        self.sysroot.is_some()
+    }
+
+    fn command(&self, arch: Arch, edition: &str) -> Command {
+        let mut rustc = Command::new(&self.rustc);
+        rustc.env("RUSTC_BOOTSTRAP", "1").args(["--edition", edition, "--cap-lints=allow"]);
+        let Some(sysroot) = &self.sysroot else {
+            rustc.args(["--emit=metadata", "--crate-type=rlib"]);
+            return rustc;
+        };
+        rustc.args(["--target", TARGET, "--sysroot"]).arg(sysroot).args(CODE_FLAGS).arg(format!("-Ctarget-cpu={arch}"));
+        // PTX 7.8 is the oldest with all that the device crate uses. An exclusive target picks a newer one.
+        if !arch.is_exclusive {
+            rustc.arg("-Ctarget-feature=+ptx78");
+        }
+        rustc
+    }
+
+    fn build_sysroot(&self, sysroot: &Path, library: &Path) -> Result<()> {
+        let libraries = sysroot.join("lib/rustlib").join(TARGET).join("lib");
+        let builtins = sysroot.join("builtins.rs");
+        fs::write(&builtins, "#![no_std] #![feature(compiler_builtins)] #![compiler_builtins]")?;
+        let crates: [(_, _, _, &[&str]); 3] = [
+            ("core", library.join("core/src/lib.rs"), "2024", &["-Zforce-unstable-if-unmarked"]),
+            ("compiler_builtins", builtins, "2024", &[]),
+            ("libm", library.join("compiler-builtins/libm/src/lib.rs"), "2021", &["--cfg=optimizations_enabled"]),
+        ];
+        for (name, root, edition, flags) in crates {
+            let mut rustc = self.command(Arch::OLDEST, edition);
+            rustc.args(["--crate-type=rlib", "--crate-name", name]).args(flags).arg("--out-dir").arg(&libraries);
+            succeed(rustc.arg(root))?;
+        }
+        Ok(())
+    }
+
+    fn device_library(&self, checked: bool) -> PathBuf {
+        let extension = if self.makes_ptx() { "rlib" } else { "rmeta" };
+        self.device.join(format!("libwarplab-{}.{extension}", if checked { "checked" } else { "fast" }))
+    }
+
+    fn build_device(&self) -> Result<()> {
+        for checked in [true, false] {
+            let mut rustc = self.command(Arch::OLDEST, "2024");
+            rustc.args(["--crate-type=rlib", "--crate-name=warplab", "--cfg=warplab_gpu"]);
+            rustc.args(checked.then_some("--cfg=warplab_checked")).args(self.makes_ptx().then_some("--extern=libm"));
+            rustc.arg(format!("--remap-path-prefix={}=gpu/device/src", device_sources().display()));
+            succeed(rustc.arg("-o").arg(self.device_library(checked)).arg(device_sources().join("lib.rs")))?;
+        }
+        Ok(())
+    }
+
+    /// The command for one module, but for its input and output.
+    pub fn module_command(&self, arch: Arch, checked: bool) -> Command {
+        let mut rustc = self.command(arch, "2024");
+        let mut device = std::ffi::OsString::from("--extern=warplab=");
+        device.push(self.device_library(checked));
+        rustc.args(["--crate-name=kernels", "--error-format=short", "--color=never"]).arg(device);
+        if self.makes_ptx() {
+            rustc.args(MODULE_FLAGS);
+        }
+        rustc
+    }
+}
+
+fn succeed(rustc: &mut Command) -> Result<()> {
+    let output = rustc.output().context("cannot run rustc")?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "rustc failed:\n{}", errors.lines().take(60).collect::<Vec<_>>().join("\n"));
+    Ok(())
+}

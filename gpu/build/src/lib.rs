@@ -1,0 +1,99 @@
+//! Compiles a package's kernels to PTX with the stock Rust compiler.
+//!
+//! Each source file with a `#[kernel]` becomes one PTX module. A kernel that does not compile never
+//! fails the build script, because its file may not be part of this build: the error is handed to
+//! `#[kernel]`, which raises it at the student's line.
+
+mod compiler;
+mod extract;
+mod layout;
+mod module;
+mod package;
+mod ptx;
+mod rust_src;
+mod uses;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result};
+pub use rust_src::{find_rust_src, own_rust_src_prefix};
+pub use warplab_syntax::{GpuError, Handover};
+
+use crate::compiler::Compiler;
+use crate::package::Package;
+
+/// The names of the two PTX files in a [`Handover`] folder: with bounds checks, and without.
+pub const PTX_FILES: [&str; 2] = ["checked.ptx", "fast.ptx"];
+
+/// Compiles the kernels under `src`. Call it from `build.rs`.
+pub fn compile_kernels() -> Result<()> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).with_context(|| format!("cargo did not set {name}"));
+    let (package, out_dir, rustc) = (variable("CARGO_MANIFEST_DIR")?, variable("OUT_DIR")?, variable("RUSTC")?);
+    // `OUT_DIR` is `<profile>/build/<package>/out`; all packages share what lies in `<profile>`.
+    let cache = out_dir.ancestors().nth(3).unwrap_or(&out_dir).join("warplab");
+
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-changed={}", compiler::device_sources().display());
+    println!("cargo::rerun-if-env-changed=RUST_SRC_PATH");
+    // `cargo lab setup` touches this file once `rust-src` is there.
+    if let Some(pin) = package.ancestors().map(|folder| folder.join("rust-toolchain.toml")).find(|pin| pin.is_file()) {
+        println!("cargo::rerun-if-changed={}", pin.display());
+    }
+    Build { rust_src: find_rust_src(&rustc), package, out_dir, cache, rustc }.run()
+}
+
+/// What [`compile_kernels`] takes from cargo.
+pub struct Build {
+    /// The folder that holds `src`.
+    pub package: PathBuf,
+    /// Where each source file gets its [`Handover`] folder.
+    pub out_dir: PathBuf,
+    /// Where `core` and the device crate are compiled, once for all packages.
+    pub cache: PathBuf,
+    /// The compiler.
+    pub rustc: PathBuf,
+    /// The standard library's source. Without it kernels are only type-checked.
+    pub rust_src: Option<PathBuf>,
+}
+
+impl Build {
+    /// Compiles each file whose device code has changed since the last run.
+    pub fn run(&self) -> Result<()> {
+        let package = Package::scan(&self.package)?;
+        let files = package.files_with_kernels();
+        if files.is_empty() {
+            return Ok(());
+        }
+        let compiler = Compiler::prepare(self)?;
+        let queue = Mutex::new(files.into_iter());
+        let next = || queue.lock().ok()?.next();
+        let work = || std::iter::from_fn(next).try_for_each(|file| module::build(&package, file, &compiler, &self.out_dir));
+        let workers = thread::available_parallelism().map_or(1, NonZero::get);
+        thread::scope(|scope| {
+            let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+}
+
+/// The Rust files under `folder`, in a fixed order.
+pub fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))? {
+        let path = entry?.path();
+        // Editors leave locks and backups whose names start with a dot.
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+            continue;
+        }
+        if path.is_dir() {
+            files.extend(rust_files(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}

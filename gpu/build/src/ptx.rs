@@ -1,0 +1,31 @@
+//! The last touches to the PTX that rustc writes.
+
+/// What the driver provides.
+const SYSTEM_CALLS: [&str; 2] = ["vprintf", "__assertfail"];
+
+/// Moves each `// directive` comment that `#[kernel]` left in an entry's body to just before it.
+pub fn hoist_directives(ptx: &str) -> String {
+    let mut lines: Vec<&str> = Vec::new();
+    let mut body_start = 0;
+    for line in ptx.lines() {
+        match line.trim().strip_prefix("// directive ") {
+            Some(directive) => {
+                lines.insert(body_start, directive);
+                body_start += 1;
+            }
+            // These are a third of the text, and say nothing.
+            None if line.trim().ends_with("inline asm") => {}
+            None => {
+                body_start = if line == "{" { lines.len() } else { body_start };
+                lines.push(line);
+            }
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// A function that the module calls and nothing defines, such as the one for 128-bit division.
+pub fn missing_function(ptx: &str) -> Option<&str> {
+    let declarations = ptx.lines().filter(|line| line.starts_with(".extern .func"));
+    declarations.filter_map(|line| line.split_whitespace().last()).find(|name| !SYSTEM_CALLS.contains(name))
+}

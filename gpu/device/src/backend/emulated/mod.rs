@@ -1,0 +1,107 @@
+//! The device operations as calls into the emulator.
+
+mod memory;
+
+use std::f64::consts::TAU;
+
+pub use memory::{InConstant, InGlobal, InShared};
+use warplab_emulator::thread::{self, Scope};
+pub use warplab_emulator::thread::{
+    block_dim, block_idx, grid_dim, lane_id, sync_threads, sync_warp, thread_idx,
+};
+
+use super::{Approximate, Shuffle};
+use crate::WARP_SIZE;
+
+pub const CHECKS_BOUNDS: bool = true;
+
+#[track_caller]
+pub fn fence_device() {
+    thread::fence(Scope::Device);
+}
+
+#[track_caller]
+pub fn fence_block() {
+    thread::fence(Scope::Block);
+}
+
+#[track_caller]
+pub fn shuffle(how: Shuffle, mask: u32, value: u32, operand: u32) -> u32 {
+    let (lane, operand) = (lane_id(), operand as usize);
+    let (name, source) = match how {
+        Shuffle::Index => ("shuffle", operand),
+        Shuffle::Up => ("shuffle_up", lane.wrapping_sub(operand)),
+        Shuffle::Down => ("shuffle_down", lane + operand),
+        Shuffle::Xor => ("shuffle_xor", lane ^ operand),
+    };
+    thread::shuffle(name, mask, value, if source < WARP_SIZE { source } else { lane })
+}
+
+#[track_caller]
+pub fn ballot(name: &'static str, mask: u32, vote: bool) -> u32 {
+    let votes = thread::exchange(name, mask, &[vote.into()]);
+    (0..WARP_SIZE).fold(0, |ballot, lane| ballot | votes.of(lane)[0] << lane)
+}
+
+pub fn approximate(function: Approximate, x: f32) -> f32 {
+    // The unit takes its angle in turns, as an `f32`, which is why large angles lose accuracy.
+    let angle = || f64::from(x * (1.0 / TAU) as f32) * TAU;
+    let to_fixed_point = |value: f64| ((value * f64::from(1 << 22)).trunc() / f64::from(1 << 22)) as f32;
+    let without_last_bit = |value: f32| f32::from_bits(value.to_bits() & !1);
+    match function {
+        Approximate::Sin => to_fixed_point(angle().sin()),
+        Approximate::Cos => to_fixed_point(angle().cos()),
+        Approximate::Exp2 => without_last_bit(x.exp2()),
+        Approximate::Sqrt => without_last_bit(x.sqrt()),
+        Approximate::Rsqrt => without_last_bit(f64::from(x).sqrt().recip() as f32),
+    }
+}
+
+/// What the code that `#[kernel]` generates calls.
+pub mod generated {
+    use std::fmt;
+
+    pub use warplab_emulator::thread::{Call, Loop, leave, spend_fuel};
+
+    use super::InGlobal;
+    use crate::{Element, Global, Printable};
+
+    /// The kernel's `index`th buffer parameter, of `len` elements.
+    pub fn parameter<T: Element>(index: usize, len: usize) -> Global<T> {
+        Global::new(InGlobal::parameter(index), [len])
+    }
+
+    /// Adds to the launch's output.
+    #[track_caller]
+    pub fn print(text: fmt::Arguments<'_>) {
+        warplab_emulator::thread::print(&text.to_string());
+    }
+
+    /// Shows a number as a GPU's `printf` does.
+    pub struct Printed<T>(T);
+
+    impl<T: Printable> Printed<T> {
+        pub fn new(value: T) -> Self {
+            Self(value)
+        }
+    }
+
+    impl<T: Printable<Wide: fmt::Display>> fmt::Display for Printed<T> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            let (value, width) = (self.0.widened(), f.width().unwrap_or(0));
+            // Integers ignore the precision.
+            let precision = f.precision().unwrap_or(6);
+            if f.sign_aware_zero_pad() {
+                write!(f, "{value:0width$.precision$}")
+            } else {
+                write!(f, "{value:width$.precision$}")
+            }
+        }
+    }
+
+    impl<T: Printable<Wide: fmt::LowerHex>> fmt::LowerHex for Printed<T> {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            self.0.widened().fmt(f)
+        }
+    }
+}

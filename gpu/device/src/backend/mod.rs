@@ -1,0 +1,87 @@
+//! The few operations that differ between a GPU and the emulator.
+
+#[cfg(not(warplab_gpu))]
+mod emulated;
+#[cfg(warplab_gpu)]
+mod ptx;
+
+#[cfg(not(warplab_gpu))]
+pub use emulated::*;
+#[cfg(warplab_gpu)]
+pub use ptx::*;
+
+use crate::{Atomic, Element};
+
+/// An address in one kind of GPU memory. Only a [`Buffer`](crate::Buffer) makes and uses one, after
+/// its bounds check.
+pub trait Pointer: Copy {
+    /// The address `bytes` further on.
+    fn advanced(self, bytes: usize) -> Self;
+
+    /// Whether the address is a multiple of `bytes`.
+    fn is_aligned(self, bytes: usize) -> bool;
+
+    /// One load of 1, 2, 4, 8 or 16 bytes.
+    fn load<T: Element, const N: usize>(self) -> [T; N];
+
+    /// Reports that `count` elements at `index` do not fit in `shape`, which starts here.
+    fn out_of_bounds<const D: usize>(self, index: [usize; D], shape: [usize; D], count: usize, writes: bool);
+}
+
+/// An address in memory that kernels can change.
+#[diagnostic::on_unimplemented(message = "a kernel cannot write to constant memory")]
+pub trait Writable: Pointer {
+    /// One store of 1, 2, 4, 8 or 16 bytes.
+    fn store<T: Element, const N: usize>(self, values: [T; N]);
+
+    /// An atomic update. Returns the old value.
+    fn update<T: Atomic>(self, update: Update, operand: T) -> T;
+
+    /// An atomic compare-and-swap. Returns the old value.
+    fn compare_exchange<T: Atomic>(self, expected: T, new: T) -> T;
+
+    /// An atomic load that later accesses stay behind.
+    fn load_acquire<T: Atomic>(self) -> T;
+
+    /// An atomic store that earlier accesses stay before.
+    fn store_release<T: Atomic>(self, value: T);
+}
+
+/// How an atomic reads the bits of its type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+/// What an atomic does with its operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Update {
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Exchange,
+}
+
+/// How a shuffle finds its source lane.
+#[derive(Clone, Copy)]
+pub enum Shuffle {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+/// An instruction of the special-function units.
+#[derive(Clone, Copy)]
+pub enum Approximate {
+    Sin,
+    Cos,
+    Exp2,
+    Sqrt,
+    Rsqrt,
+}

@@ -1,0 +1,63 @@
+//! What a kernel can call. Programs use it through the `warplab` crate.
+//!
+//! Cargo compiles this crate for the emulator. `warplab-build` compiles it again, for the GPU, with
+//! `cfg(warplab_gpu)`. Only the `backend` module differs between the two.
+
+#![cfg_attr(warplab_gpu, no_std)]
+#![cfg_attr(
+    warplab_gpu,
+    feature(asm_experimental_arch, core_intrinsics, link_llvm_intrinsics, repr_simd),
+    allow(internal_features)
+)]
+
+mod atomic;
+mod backend;
+mod buffer;
+mod constant;
+mod element;
+pub mod fast;
+mod indexing;
+mod position;
+mod print;
+mod shared;
+mod sync;
+#[cfg(warplab_gpu)]
+mod unroll;
+pub mod warp;
+
+pub use atomic::{Atomic, AtomicInteger};
+pub use backend::{InConstant, InGlobal, InShared};
+pub use buffer::{Buffer, Global, Position, Shared};
+pub use constant::Constant;
+pub use element::{Element, Scalar};
+pub use position::{Dim3, block_dim, block_idx, grid_dim, lane_id, thread_idx};
+pub use print::Printable;
+pub use sync::{sync_threads, sync_warp, thread_fence, thread_fence_block};
+pub use warp::{FULL_MASK, WARP_SIZE};
+
+/// The names that kernels use.
+pub mod prelude {
+    pub use crate::{
+        Atomic, Dim3, Element, FULL_MASK, Global, Shared, WARP_SIZE, block_dim, block_idx,
+        dynamic_shared, fast, gpu_printf, grid_dim, lane_id, shared, sync_threads, sync_warp,
+        thread_fence, thread_fence_block, thread_idx, warp,
+    };
+}
+
+/// What the code that `#[kernel]` generates calls.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::backend::generated::*;
+    #[cfg(not(warplab_gpu))]
+    pub use crate::constant::Module;
+    pub use crate::shared::{ArrayOf, declared_shared, launch_shared};
+    #[cfg(warplab_gpu)]
+    pub use crate::unroll::*;
+
+    /// The traits whose methods device code calls without naming them.
+    pub mod methods {
+        #[cfg(warplab_gpu)]
+        pub use crate::backend::FloatMath as _;
+        pub use crate::indexing::LocalIndexing as _;
+    }
+}

@@ -1,0 +1,96 @@
+//! The one emulated device, and its context.
+
+use std::cell::Cell;
+use std::ffi::c_char;
+
+use warplab_emulator::{ErrorCode, limits};
+
+use super::{Outcome, give};
+
+const CONTEXT: usize = 1;
+
+thread_local! {
+    static CURRENT_CONTEXT: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Fails, as the real driver would, on a thread that has no context.
+pub fn require_context() -> Outcome {
+    let reason = "this thread has no CUDA context; keep CUDA calls on the thread that has one";
+    if CURRENT_CONTEXT.get() == CONTEXT { Ok(()) } else { Err(ErrorCode::InvalidContext.because(reason)) }
+}
+
+pub fn set_context(context: usize) -> Outcome {
+    CURRENT_CONTEXT.set(context);
+    Ok(())
+}
+
+pub unsafe fn current_context(context: *mut usize) -> Outcome {
+    // SAFETY: see the module.
+    unsafe { give(context, CURRENT_CONTEXT.get()) }
+}
+
+pub unsafe fn retain_context(context: *mut usize) -> Outcome {
+    // SAFETY: see the module.
+    unsafe { give(context, CONTEXT) }
+}
+
+/// CUDA 11.8, whose PTX version the kernels are compiled to.
+pub unsafe fn driver_version(version: *mut i32) -> Outcome {
+    // SAFETY: see the module.
+    unsafe { give(version, 11_080) }
+}
+
+pub unsafe fn error_name(code: u32, name: *mut *const c_char) -> Outcome {
+    let known = ErrorCode::ALL.into_iter().find(|known| *known as u32 == code);
+    // SAFETY: see the module.
+    unsafe { give(name, known.map_or(c"CUDA_ERROR_UNKNOWN", ErrorCode::name).as_ptr()) }
+}
+
+pub unsafe fn count(count: *mut i32) -> Outcome {
+    // SAFETY: see the module.
+    unsafe { give(count, 1) }
+}
+
+pub unsafe fn get(device: *mut i32, ordinal: i32) -> Outcome {
+    if ordinal != 0 {
+        return Err(ErrorCode::InvalidDevice.because("the emulator has only device 0"));
+    }
+    // SAFETY: see the module.
+    unsafe { give(device, 0) }
+}
+
+pub unsafe fn name(name: *mut c_char, len: i32) -> Outcome {
+    let room = usize::try_from(len - 1).map_err(|_| ErrorCode::InvalidValue.because("no room for a name"))?;
+    for (position, byte) in limits::NAME.bytes().take(room).chain([0]).enumerate() {
+        // SAFETY: the caller has room for `len` bytes.
+        unsafe { name.add(position).write(byte as c_char) };
+    }
+    Ok(())
+}
+
+/// The numbers are those of `CUdevice_attribute`. What the emulator lacks, such as a clock, a cache
+/// or a memory bus, is 0.
+pub unsafe fn attribute(value: *mut i32, attribute: u32) -> Outcome {
+    let answer = match attribute {
+        1 => limits::MAX_THREADS_PER_BLOCK,
+        2..=4 => limits::MAX_BLOCK[attribute as usize - 2],
+        5..=7 => limits::MAX_GRID[attribute as usize - 5],
+        8 => limits::SHARED_BYTES,
+        9 => limits::CONSTANT_BYTES,
+        10 => limits::WARP_SIZE,
+        // Registers for a block, and for an SM.
+        12 | 82 => 65_536,
+        16 => limits::SM_COUNT,
+        // Concurrent kernels, unified addressing and managed memory.
+        31 | 41 | 83 => 1,
+        // Threads on an SM.
+        39 => limits::MAX_THREADS_PER_BLOCK * limits::BLOCKS_PER_SM,
+        75 => limits::COMPUTE_CAPABILITY.0 as usize,
+        76 => limits::COMPUTE_CAPABILITY.1 as usize,
+        // Shared memory for an SM, and for a block that opts in.
+        81 | 97 => limits::SHARED_BYTES_OPT_IN,
+        _ => 0,
+    };
+    // SAFETY: see the module.
+    unsafe { give(value, answer as i32) }
+}

@@ -1,0 +1,53 @@
+//! Streams and events. Asking whether work is done counts as waiting for it, or a loop that polls
+//! would never end.
+
+use std::ffi::c_void;
+
+use warplab_emulator::{EventId, StreamId, device};
+
+use super::{Outcome, give, require_context};
+
+pub type Callback = unsafe extern "C" fn(*mut c_void);
+
+pub unsafe fn create(stream: *mut usize) -> Outcome {
+    require_context()?;
+    let created = device().create_stream()?;
+    // SAFETY: see the module.
+    unsafe { give(stream, created.0) }
+}
+
+pub fn wait(stream: usize) -> Outcome {
+    device().wait_for_stream(StreamId(stream))
+}
+
+pub fn order_after(stream: usize, event: usize) -> Outcome {
+    device().stream_waits(StreamId(stream), EventId(event))
+}
+
+pub unsafe fn call_back(stream: usize, function: Callback, data: *mut c_void) -> Outcome {
+    wait(stream)?;
+    // SAFETY: the caller gave the function and its data together.
+    unsafe { function(data) };
+    Ok(())
+}
+
+pub unsafe fn create_event(event: *mut usize) -> Outcome {
+    require_context()?;
+    let created = device().create_event()?;
+    // SAFETY: see the module.
+    unsafe { give(event, created.0) }
+}
+
+pub fn record(event: usize, stream: usize) -> Outcome {
+    device().record(EventId(event), StreamId(stream))
+}
+
+pub fn wait_for_event(event: usize) -> Outcome {
+    device().wait_for_event(EventId(event))
+}
+
+/// Always zero: the emulator's own time must not pass for a GPU's.
+pub unsafe fn elapsed(milliseconds: *mut f32) -> Outcome {
+    // SAFETY: see the module.
+    unsafe { give(milliseconds, 0.0) }
+}

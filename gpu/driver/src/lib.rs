@@ -1,0 +1,17 @@
+//! The CUDA driver's entry points, which `cust` calls.
+//!
+//! They are defined here instead of being linked, so a program starts on a machine without a driver.
+//! Each passes its call on to the real driver, loaded at run time, or to the emulator.
+
+mod backend;
+mod emulated;
+mod entry_points;
+mod failure;
+mod library;
+mod watched;
+
+pub use backend::{Backend, backend, select};
+pub use emulated::require_context;
+pub use failure::{Failure, take_failure};
+pub use library::{NoGpu, probe};
+pub use watched::{poison_allocations, time_copies};

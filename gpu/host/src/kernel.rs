@@ -1,0 +1,117 @@
+//! Hands a launch to the selected back end.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::panic::Location;
+
+use cust::stream::Stream;
+use cust::sys::{self, CUfunction_attribute};
+use warplab_device::__private::Module;
+use warplab_driver::{Backend, Failure, backend, require_context};
+use warplab_emulator::{BufferArg, Shape, StreamId};
+
+use crate::error::check;
+use crate::{DeviceMemory, Dim3, Element, Error, Launch, Result, Scalar, modules, timing};
+
+/// One argument of a launch.
+pub struct Argument<'a>(Value, PhantomData<&'a ()>);
+
+enum Value {
+    Scalar(*const c_void),
+    Buffer(BufferArg, usize),
+}
+
+impl<'a> Argument<'a> {
+    pub fn scalar<T: Scalar>(value: &'a T) -> Self {
+        Self(Value::Scalar(std::ptr::from_ref(value).cast()), PhantomData)
+    }
+
+    pub fn buffer<T: Element>(name: &'static str, memory: &'a impl DeviceMemory<T>, writable: bool) -> Self {
+        let (address, len) = memory.extent();
+        Self(Value::Buffer(BufferArg { name, address, element_bytes: size_of::<T>(), writable }, len), PhantomData)
+    }
+
+    /// Where the driver finds the values of its PTX parameters.
+    fn parameters(&self) -> Vec<*const c_void> {
+        match &self.0 {
+            Value::Scalar(value) => vec![*value],
+            Value::Buffer(buffer, len) => vec![(&raw const buffer.address).cast(), std::ptr::from_ref(len).cast()],
+        }
+    }
+}
+
+/// A kernel, as its launcher describes it.
+pub struct Kernel<'a> {
+    pub name: &'static str,
+    pub module: &'static Module,
+    /// The type name of the function being launched, generic arguments included.
+    pub instance: &'static str,
+    /// For each instance that was compiled: that name, and its PTX entry's.
+    pub entries: &'a [(&'static str, &'static str)],
+    pub max_threads: Option<usize>,
+}
+
+impl Kernel<'_> {
+    /// `body` is what each emulated thread runs.
+    #[track_caller]
+    pub fn launch(&self, launch: Launch<'_>, arguments: &[Argument<'_>], body: Box<dyn Fn() + Send>) -> Result<()> {
+        let Some(&(_, entry)) = self.entries.iter().find(|(instance, _)| *instance == self.instance) else {
+            let arguments = self.instance.split_once('<').map_or("", |(_, arguments)| arguments);
+            let message = format!("`{}` was not compiled for `<{arguments}`; add that to its `instances(..)`", self.name);
+            return Err(Error::msg(message));
+        };
+        match backend() {
+            Backend::Emulator => self.emulate(entry, launch, arguments, body),
+            Backend::Gpu => self.run_on_gpu(entry, launch, arguments),
+        }
+    }
+
+    #[track_caller]
+    fn emulate(&self, name: &'static str, launch: Launch<'_>, arguments: &[Argument<'_>], body: Box<dyn Fn() + Send>) -> Result<()> {
+        let buffers = arguments.iter().filter_map(|argument| match argument.0 {
+            Value::Buffer(buffer, _) => Some(buffer),
+            Value::Scalar(_) => None,
+        });
+        let emulated = warplab_emulator::Launch {
+            name,
+            caller: Location::caller(),
+            grid: shape(launch.grid),
+            block: shape(launch.block),
+            shared_bytes: launch.shared_bytes,
+            large_shared: launch.large_shared,
+            max_threads: self.max_threads,
+            buffers: buffers.collect(),
+            body,
+        };
+        let stream = StreamId(launch.stream.map_or(0, |stream| stream.as_inner().addr()));
+        let queued = require_context().and_then(|()| warplab_emulator::device().launch(emulated, stream));
+        Ok(queued.map_err(|error| Failure::emulated("cuLaunchKernel", error))?)
+    }
+
+    #[track_caller]
+    fn run_on_gpu(&self, entry: &'static str, launch: Launch<'_>, arguments: &[Argument<'_>]) -> Result<()> {
+        let function = modules::function(self.module, entry)?;
+        // A value that does not fit becomes one that the driver refuses.
+        let narrow = |value: usize| u32::try_from(value).unwrap_or(u32::MAX);
+        let ([grid_x, grid_y, grid_z], [x, y, z]) = (shape(launch.grid).0.map(narrow), shape(launch.block).0.map(narrow));
+        let shared_bytes = narrow(launch.shared_bytes);
+        if launch.large_shared {
+            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is loaded, and stays so.
+            check(unsafe { sys::cuFuncSetAttribute(function, limit, shared_bytes.cast_signed()) })?;
+        }
+        let stream = launch.stream.map_or(std::ptr::null_mut(), Stream::as_inner);
+        let mut parameters: Vec<_> = arguments.iter().flat_map(Argument::parameters).collect();
+        let (parameters, extra) = (parameters.as_mut_ptr().cast(), std::ptr::null_mut());
+
+        let watch = timing::before_launch(stream)?;
+        // SAFETY: `#[kernel]` made the entry and the launcher from one signature, so the parameters
+        // match. The driver copies them before it returns.
+        check(unsafe { sys::cuLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, shared_bytes, stream, parameters, extra) })?;
+        watch.map_or(Ok(()), |start| timing::after_launch(start, stream, entry, function, &launch))
+    }
+}
+
+pub(crate) fn shape(Dim3 { x, y, z }: Dim3) -> Shape {
+    Shape([x, y, z])
+}

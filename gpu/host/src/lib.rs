@@ -1,0 +1,64 @@
+//! Rust kernels that run on an NVIDIA GPU through [`cust`], and anywhere in a checking emulator.
+//!
+//! ```text
+//! use warplab::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: Global<f32>, mut y: Global<f32>) {
+//!     let i = block_idx().x * block_dim().x + thread_idx().x;
+//!     if i < x.len() {
+//!         y[i] += a * x[i];
+//!     }
+//! }
+//!
+//! fn double_and_add(x: &[f32], y: &[f32]) -> Result<Vec<f32>> {
+//!     let x = DeviceBuffer::from_slice(x)?;
+//!     let mut y = DeviceBuffer::from_slice(y)?;
+//!     saxpy(Launch::new(x.len().div_ceil(256), 256), 2.0, &x, &mut y)?;
+//!     Ok(y.as_host_vec()?)
+//! }
+//! ```
+//!
+//! A package with kernels calls `warplab_build::compile_kernels()` from its build script.
+
+mod error;
+mod info;
+mod kernel;
+mod launch;
+mod memory;
+mod modules;
+mod session;
+pub mod timing;
+
+pub use cust;
+pub use error::{Error, Result};
+pub use info::{DeviceInfo, sm_count};
+pub use launch::{Launch, synchronize};
+pub use memory::{ConstantMemory, DeviceMemory, peek};
+pub use session::{BoundsChecks, Session, usable_gpu};
+pub use warplab_device::{
+    Atomic, AtomicInteger, Buffer, Constant, Dim3, Element, FULL_MASK, Global, InConstant, InGlobal, InShared, Position, Printable, Scalar, Shared, WARP_SIZE, block_dim, block_idx, dynamic_shared, fast, gpu_printf, grid_dim, lane_id, shared, sync_threads, sync_warp, thread_fence, thread_fence_block, thread_idx, warp,
+};
+pub use warplab_driver::{Backend, Failure, NoGpu, backend, probe};
+pub use warplab_emulator as emulator;
+pub use warplab_macros::{constant, device, kernel};
+
+/// The names that kernels and their host code use.
+pub mod prelude {
+    pub use cust::event::{Event, EventFlags};
+    pub use cust::memory::{
+        AsyncCopyDestination, CopyDestination, DeviceBuffer, DeviceSlice, LockedBuffer, UnifiedBuffer,
+    };
+    pub use cust::stream::{Stream, StreamFlags, StreamWaitEventFlags};
+    pub use warplab_device::prelude::*;
+
+    pub use crate::{ConstantMemory, Error, Launch, Result, constant, device, kernel, sm_count, synchronize};
+}
+
+/// What the code that `#[kernel]` generates calls.
+#[doc(hidden)]
+pub mod __private {
+    pub use warplab_device::__private::*;
+
+    pub use crate::kernel::{Argument, Kernel};
+}

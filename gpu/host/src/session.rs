@@ -1,0 +1,98 @@
+//! Chooses the back end for a stretch of host code.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use cust::CudaFlags;
+use cust::context::Context;
+use cust::device::Device;
+use warplab_driver::{Backend, poison_allocations, probe, select};
+use warplab_emulator::{Config, Report, device};
+
+use crate::{DeviceInfo, Error, Result};
+
+/// CUDA 11.8 is the first whose driver reads PTX 7.8.
+const OLDEST_DRIVER: (u32, u32) = (11, 8);
+const OLDEST_ARCH: &str = "sm_70";
+
+/// A process has one back end at a time.
+static EXCLUSIVE: Mutex<()> = Mutex::new(());
+static CHECKS_BOUNDS: AtomicBool = AtomicBool::new(true);
+
+/// Which of a kernel's two builds a GPU runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum BoundsChecks {
+    /// An index out of bounds ends the launch, and new device memory is filled with NaNs.
+    On,
+    /// Neither: for timing.
+    Off,
+}
+
+pub(crate) fn bounds_checks() -> BoundsChecks {
+    if CHECKS_BOUNDS.load(Relaxed) { BoundsChecks::On } else { BoundsChecks::Off }
+}
+
+/// While it lives, this thread's `cust` calls and launches go to one back end. Other threads wait to
+/// start theirs. Drop all buffers, streams and events before it.
+pub struct Session {
+    backend: Backend,
+    _exclusive: MutexGuard<'static, ()>,
+}
+
+impl Session {
+    /// A run in the emulator.
+    pub fn emulated(config: Config) -> Result<Self> {
+        let session = Self::start(Backend::Emulator, 0)?;
+        device().start(config);
+        Ok(session)
+    }
+
+    /// A run on the GPU with this number.
+    pub fn gpu(ordinal: u32, checks: BoundsChecks) -> Result<Self> {
+        let count = probe()?;
+        if ordinal as usize >= count {
+            return Err(Error::msg(format!("there is no GPU {ordinal}: the driver sees {count}, counted from 0")));
+        }
+        let session = Self::start(Backend::Gpu, ordinal)?;
+        session.set_checks(checks);
+        Ok(session)
+    }
+
+    fn start(backend: Backend, ordinal: u32) -> Result<Self> {
+        let exclusive = EXCLUSIVE.lock().unwrap_or_else(PoisonError::into_inner);
+        select(backend);
+        cust::init(CudaFlags::empty())?;
+        // Making a GPU's context takes most of a second, so it is kept for the next session.
+        std::mem::forget(Context::new(Device::get_device(ordinal)?)?);
+        Ok(Self { backend, _exclusive: exclusive })
+    }
+
+    /// Chooses the build for later launches on a GPU.
+    pub fn set_checks(&self, checks: BoundsChecks) {
+        CHECKS_BOUNDS.store(checks == BoundsChecks::On, Relaxed);
+        poison_allocations(checks == BoundsChecks::On);
+    }
+
+    /// Runs what is still queued in the emulator, and says what it saw. A GPU's report is empty.
+    pub fn finish(self) -> Report {
+        match self.backend {
+            Backend::Emulator => device().finish(),
+            Backend::Gpu => Report::default(),
+        }
+    }
+}
+
+/// The GPU with this number, if it and its driver are new enough for the kernels.
+pub fn usable_gpu(ordinal: u32) -> Result<DeviceInfo> {
+    let _session = Session::gpu(ordinal, BoundsChecks::On)?;
+    let info = DeviceInfo::current()?;
+    let DeviceInfo { name, compute_capability: (major, minor), driver, .. } = &info;
+    if !info.runs(OLDEST_ARCH) {
+        return Err(Error::msg(format!("{name} has compute capability {major}.{minor}, and the kernels need 7.0")));
+    }
+    if *driver < OLDEST_DRIVER {
+        let (major, minor) = driver;
+        return Err(Error::msg(format!("the driver is for CUDA {major}.{minor}, and the kernels need 11.8 (driver 520)")));
+    }
+    Ok(info)
+}

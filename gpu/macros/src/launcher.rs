@@ -1,0 +1,77 @@
+//! The typed function that launches a kernel.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Ident, ItemFn, Result, parse_quote};
+use warplab_syntax::{Kernel, Parameter};
+
+use crate::built::Built;
+
+pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
+    let ItemFn { attrs, vis, sig, block } = &kernel.function;
+    let (ident, name) = (&sig.ident, kernel.name());
+    if built.lacks_kernel(&name) {
+        let message = "a kernel stands at the top level of its file, not in a function, an inline `mod` or a macro";
+        return Err(Error::new(ident.span(), message));
+    }
+
+    // The student's parameters may have any names.
+    let [launch, body, entry] = ["launch", "__kernel_body", "entry"].map(|name| Ident::new(name, Span::mixed_site()));
+    let mut body_signature = sig.clone();
+    body_signature.ident = body.clone();
+    let mut generics = sig.generics.clone();
+    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!('static)));
+    let (generic_names, bounds) = (kernel.generic_names(), &generics.where_clause);
+
+    let mut buffers = 0..;
+    let (mut inputs, mut arguments, mut lengths, mut in_thread) = (vec![], vec![], vec![], vec![]);
+    for Parameter { name, ty, element, is_mut } in &kernel.parameters {
+        let Some(element) = element else {
+            inputs.push(quote!(#name: #ty));
+            arguments.push(quote_spanned!(ty.span()=> ::warplab::__private::Argument::scalar::<#ty>(&#name)));
+            in_thread.push(quote!(#name));
+            continue;
+        };
+        let (text, position) = (name.to_string(), buffers.next().unwrap_or(0usize));
+        let mutability = is_mut.then(|| quote!(mut));
+        let len = Ident::new(&format!("len_{position}"), Span::mixed_site());
+        inputs.push(quote!(#name: &#mutability impl ::warplab::DeviceMemory<#element>));
+        arguments.push(quote!(::warplab::__private::Argument::buffer(#text, &*#name, #is_mut)));
+        lengths.push(quote!(let #len = ::warplab::DeviceMemory::extent(&*#name).1;));
+        in_thread.push(quote!(::warplab::__private::parameter(#position, #len)));
+    }
+
+    // A function's type name includes its generic arguments.
+    let entries = kernel.entries().into_iter().map(|(entry, instance)| {
+        let instance = instance.map(|arguments| quote!(::#arguments));
+        quote!((::core::any::type_name_of_val(&#body #instance), #entry))
+    });
+    let max_threads = match &kernel.options.max_threads {
+        Some(threads) => quote!(Some(#threads)),
+        None => quote!(None),
+    };
+    // They are for the GPU alone, but must not look unused here.
+    let hints = [&kernel.options.min_blocks, &kernel.options.max_registers].into_iter().flatten();
+    let (module, inside, outside) = (built.module(), built.errors_inside(), built.errors_outside(ident.span()));
+
+    Ok(quote! {
+        #(#attrs)*
+        #[track_caller]
+        #vis fn #ident #generics(#launch: ::warplab::Launch<'_>, #(#inputs),*) -> ::warplab::Result<()> #bounds {
+            #body_signature #block
+            #(let _: usize = #hints;)*
+            #(#lengths)*
+            let #entry = ::warplab::__private::Kernel {
+                name: #name,
+                module: &const { #module },
+                instance: ::core::any::type_name_of_val(&#body::<#(#generic_names),*>),
+                entries: &[#(#entries),*],
+                max_threads: #max_threads,
+            };
+            #entry.launch(#launch, &[#(#arguments),*], Box::new(move || #body::<#(#generic_names),*>(#(#in_thread),*)))
+        }
+        #inside
+        #outside
+    })
+}

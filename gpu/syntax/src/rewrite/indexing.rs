@@ -1,0 +1,125 @@
+//! Turns `x[i]` into a load or a store by value.
+
+use proc_macro2::Span;
+use syn::visit_mut::VisitMut;
+use syn::{BinOp, Expr, ExprIndex, Ident, Stmt, UnOp, parse_quote_spanned};
+
+use super::{Rewriter, start_of};
+
+impl Rewriter {
+    /// Rewrites `expr` and all within it, if it indexes or decides how an index in it is used.
+    pub(super) fn rewrite_indexing(&mut self, expr: &mut Expr) -> bool {
+        match expr {
+            Expr::Index(element) if !is_range(element) => {
+                self.visit_expr_mut(&mut element.expr);
+                self.visit_expr_mut(&mut element.index);
+                let (base, index) = (&element.expr, &element.index);
+                let mut call: syn::ExprMethodCall = parse_quote_spanned!(start_of(base)=> base.index_load(#index));
+                call.receiver = base.clone();
+                *expr = parse_quote_spanned!(start_of(base)=> *#call);
+            }
+            Expr::Assign(assignment) => {
+                self.visit_expr_mut(&mut assignment.right);
+                let mut stores = Vec::new();
+                self.split_off_stores(&mut assignment.left, &mut stores);
+                if !stores.is_empty() {
+                    let (names, stores): (Vec<_>, Vec<_>) = stores.into_iter().unzip();
+                    *expr = parse_quote_spanned!(assignment.eq_token.span=> {
+                        #(let #names;)*
+                        #assignment;
+                        #(#stores)*
+                    });
+                }
+            }
+            Expr::Binary(binary) if is_compound_assignment(binary.op) => {
+                self.visit_expr_mut(&mut binary.right);
+                self.visit_place(&mut binary.left);
+                if let Expr::Index(element) = &*binary.left {
+                    let (base, index, op, value) = (&element.expr, &element.index, binary.op, &binary.right);
+                    let span = start_of(base);
+                    let mut call: syn::ExprMethodCall = parse_quote_spanned!(span=>
+                        base.index_update(__index, #[inline(always)] |__element| *__element #op __operand)
+                    );
+                    call.receiver = base.clone();
+                    *expr = parse_quote_spanned!(span=> {
+                        let (__index, __operand) = (#index, #value);
+                        #call;
+                    });
+                }
+            }
+            Expr::Reference(reference) => self.visit_place(&mut reference.expr),
+            Expr::MethodCall(call) if changes_its_receiver(&call.method.to_string()) => {
+                self.visit_place(&mut call.receiver);
+                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Leaves the indexing of a borrowed or changed place as it is. That is right for a thread's own
+    /// arrays, and a compile error for GPU memory.
+    fn visit_place(&mut self, place: &mut Expr) {
+        match place {
+            Expr::Index(element) => {
+                self.visit_place(&mut element.expr);
+                self.visit_expr_mut(&mut element.index);
+            }
+            Expr::Field(field) => self.visit_place(&mut field.base),
+            Expr::Paren(inner) => self.visit_place(&mut inner.expr),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.visit_place(&mut unary.expr),
+            _ => self.visit_expr_mut(place),
+        }
+    }
+
+    /// Replaces each indexed element on an assignment's left by a variable, and collects the variables
+    /// with the statements that store them.
+    fn split_off_stores(&mut self, left: &mut Expr, stores: &mut Vec<(Ident, Stmt)>) {
+        match left {
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems.iter_mut().for_each(|part| self.split_off_stores(part, stores));
+            }
+            _ => self.visit_place(left),
+        }
+        if let Expr::Index(element) = left {
+            let (base, index) = (&element.expr, &element.index);
+            let span = start_of(base);
+            let value = Ident::new(&format!("__value_{}", stores.len()), Span::call_site().located_at(span));
+            let mut call: syn::ExprMethodCall = parse_quote_spanned!(span=> base.index_store(__index, #value));
+            call.receiver = base.clone();
+            stores.push((value.clone(), parse_quote_spanned!(span=> { let __index = #index; #call; })));
+            *left = parse_quote_spanned!(span=> #value);
+        }
+    }
+}
+
+fn is_range(element: &ExprIndex) -> bool {
+    matches!(*element.index, Expr::Range(_))
+}
+
+fn is_compound_assignment(op: BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        op,
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
+    )
+}
+
+/// Whether a method of an array or a buffer takes `&mut self`. Types are not known here, so the name
+/// has to tell. For any other such method, write `(&mut array[i]).method()`.
+fn changes_its_receiver(method: &str) -> bool {
+    const STEMS: [&str; 8] =
+        ["atomic_", "clone_from", "copy_", "fill", "sort", "store", "swap", "reverse"];
+    const OF_NUMBERS: [&str; 2] = ["reverse_bits", "swap_bytes"];
+    let is_known = method.ends_with("_mut") || STEMS.iter().any(|stem| method.starts_with(stem));
+    is_known && !OF_NUMBERS.contains(&method)
+}
