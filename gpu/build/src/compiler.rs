@@ -77,11 +77,16 @@ impl Compiler {
 
         let version = rust_src::ask(&build.rustc, "--version").context("cannot run rustc")?;
         let core_stamp = digest(&(version, &build.rust_src, CODE_FLAGS));
-        let sources = rust_files(&device_sources())?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+        let sources =
+            rust_files(&device_sources())?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
         let compiler = Self {
             rustc: build.rustc.clone(),
             sysroot: build.rust_src.as_ref().map(|_| build.cache.join("sysroot")),
-            device: build.cache.join(if build.rust_src.is_some() { "device" } else { "device-types" }),
+            device: build.cache.join(if build.rust_src.is_some() {
+                "device"
+            } else {
+                "device-types"
+            }),
             stamp: digest(&(&core_stamp, sources, MODULE_FLAGS)),
         };
         if let Some((sysroot, library)) = compiler.sysroot.as_ref().zip(build.rust_src.as_ref()) {
@@ -105,7 +110,11 @@ impl Compiler {
             rustc.args(["--emit=metadata", "--crate-type=rlib"]);
             return rustc;
         };
-        rustc.args(["--target", TARGET, "--sysroot"]).arg(sysroot).args(CODE_FLAGS).arg(format!("-Ctarget-cpu={arch}"));
+        rustc
+            .args(["--target", TARGET, "--sysroot"])
+            .arg(sysroot)
+            .args(CODE_FLAGS)
+            .arg(format!("-Ctarget-cpu={arch}"));
         // PTX 7.8 is the oldest with all that the device crate uses. An exclusive target picks a newer one.
         if !arch.is_exclusive {
             rustc.arg("-Ctarget-feature=+ptx78");
@@ -120,11 +129,20 @@ impl Compiler {
         let crates: [(_, _, _, &[&str]); 3] = [
             ("core", library.join("core/src/lib.rs"), "2024", &["-Zforce-unstable-if-unmarked"]),
             ("compiler_builtins", builtins, "2024", &[]),
-            ("libm", library.join("compiler-builtins/libm/src/lib.rs"), "2021", &["--cfg=optimizations_enabled"]),
+            (
+                "libm",
+                library.join("compiler-builtins/libm/src/lib.rs"),
+                "2021",
+                &["--cfg=optimizations_enabled"],
+            ),
         ];
         for (name, root, edition, flags) in crates {
             let mut rustc = self.command(Arch::OLDEST, edition);
-            rustc.args(["--crate-type=rlib", "--crate-name", name]).args(flags).arg("--out-dir").arg(&libraries);
+            rustc
+                .args(["--crate-type=rlib", "--crate-name", name])
+                .args(flags)
+                .arg("--out-dir")
+                .arg(&libraries);
             succeed(rustc.arg(root))?;
         }
         Ok(())
@@ -132,16 +150,24 @@ impl Compiler {
 
     fn device_library(&self, checked: bool) -> PathBuf {
         let extension = if self.makes_ptx() { "rlib" } else { "rmeta" };
-        self.device.join(format!("libwarplab-{}.{extension}", if checked { "checked" } else { "fast" }))
+        self.device
+            .join(format!("libwarplab-{}.{extension}", if checked { "checked" } else { "fast" }))
     }
 
     fn build_device(&self) -> Result<()> {
         for checked in [true, false] {
             let mut rustc = self.command(Arch::OLDEST, "2024");
             rustc.args(["--crate-type=rlib", "--crate-name=warplab", "--cfg=warplab_gpu"]);
-            rustc.args(checked.then_some("--cfg=warplab_checked")).args(self.makes_ptx().then_some("--extern=libm"));
+            rustc
+                .args(checked.then_some("--cfg=warplab_checked"))
+                .args(self.makes_ptx().then_some("--extern=libm"));
             rustc.arg(format!("--remap-path-prefix={}=gpu/device/src", device_sources().display()));
-            succeed(rustc.arg("-o").arg(self.device_library(checked)).arg(device_sources().join("lib.rs")))?;
+            succeed(
+                rustc
+                    .arg("-o")
+                    .arg(self.device_library(checked))
+                    .arg(device_sources().join("lib.rs")),
+            )?;
         }
         Ok(())
     }
@@ -162,6 +188,10 @@ impl Compiler {
 fn succeed(rustc: &mut Command) -> Result<()> {
     let output = rustc.output().context("cannot run rustc")?;
     let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "rustc failed:\n{}", errors.lines().take(60).collect::<Vec<_>>().join("\n"));
+    ensure!(
+        output.status.success(),
+        "rustc failed:\n{}",
+        errors.lines().take(60).collect::<Vec<_>>().join("\n")
+    );
     Ok(())
 }

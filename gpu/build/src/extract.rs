@@ -42,9 +42,19 @@ struct Extractor<'a> {
 
 /// Fails on a mistake that rustc or the macros will report.
 pub fn extract(package: &Package, entry: &SourceFile) -> syn::Result<Extract> {
-    let extract = Extract { modules: BTreeMap::new(), kernels: Vec::new(), arch: Arch::OLDEST, marked_lines: Vec::new() };
-    let mut extractor =
-        Extractor { package, pieces: BTreeMap::new(), device_names: BTreeSet::new(), mentioned: BTreeSet::new(), extract };
+    let extract = Extract {
+        modules: BTreeMap::new(),
+        kernels: Vec::new(),
+        arch: Arch::OLDEST,
+        marked_lines: Vec::new(),
+    };
+    let mut extractor = Extractor {
+        package,
+        pieces: BTreeMap::new(),
+        device_names: BTreeSet::new(),
+        mentioned: BTreeSet::new(),
+        extract,
+    };
     extractor.read(entry, true)?;
     loop {
         let before = (extractor.pieces.len(), extractor.mentioned.len());
@@ -71,7 +81,8 @@ impl Extractor<'_> {
                 (_, Some((mark, options, tokens))) if mark == "kernel" => {
                     let kernel = Kernel::parse(options, syn::parse2(tokens)?, Target::Gpu)?;
                     self.extract.kernels.push(kernel.name());
-                    self.extract.arch = self.extract.arch.max(kernel.options.arch.unwrap_or(Arch::OLDEST));
+                    self.extract.arch =
+                        self.extract.arch.max(kernel.options.arch.unwrap_or(Arch::OLDEST));
                     pieces.push(Piece::Marked(kernel.expand_for_gpu()));
                 }
                 (_, Some((_, _, tokens))) => {
@@ -102,7 +113,9 @@ impl Extractor<'_> {
             for piece in pieces {
                 match piece {
                     Piece::Marked(tokens) => kept.extend(tokens.clone()),
-                    Piece::Named(name, tokens) if self.mentioned.contains(name) => kept.extend(tokens.clone()),
+                    Piece::Named(name, tokens) if self.mentioned.contains(name) => {
+                        kept.extend(tokens.clone())
+                    }
                     Piece::Named(..) => {}
                     Piece::Import(import) => {
                         let target = self.package.resolve(module, &import.path);
@@ -132,7 +145,8 @@ impl Extractor<'_> {
     fn keeps(&self, import: &Import, target: Option<&(ModulePath, &[String])>) -> bool {
         let first = import.path.first().map_or("", String::as_str);
         let Some(name) = &import.name else {
-            let is_on_gpu = matches!(first, "warplab" | "core") || import.path.last().is_some_and(|last| last == "consts");
+            let is_on_gpu = matches!(first, "warplab" | "core")
+                || import.path.last().is_some_and(|last| last == "consts");
             return target.is_some() || is_on_gpu || self.device_names.contains(first);
         };
         let is_wanted = self.mentioned.contains(name);
@@ -143,14 +157,20 @@ impl Extractor<'_> {
                 Some(pieces) => {
                     let offers = |piece: &Piece| match piece {
                         Piece::Named(name, _) => name == item,
-                        Piece::Import(import) => import.name.as_ref() == Some(item) && self.device_names.contains(item),
+                        Piece::Import(import) => {
+                            import.name.as_ref() == Some(item) && self.device_names.contains(item)
+                        }
                         Piece::Marked(_) => false,
                     };
                     self.device_names.contains(item) || is_wanted && pieces.iter().any(offers)
                 }
             },
             Some(_) => is_wanted,
-            None => is_wanted && (matches!(first, "warplab" | "core" | "std") || self.device_names.contains(first)),
+            None => {
+                is_wanted
+                    && (matches!(first, "warplab" | "core" | "std")
+                        || self.device_names.contains(first))
+            }
         }
     }
 }
@@ -178,10 +198,14 @@ fn needs_no_mark(item: &Item) -> bool {
 
 /// The name of the item's mark, the mark's options, and the item without it.
 fn take_mark(item: &Item) -> syn::Result<Option<(String, TokenStream, TokenStream)>> {
-    let split = |input: syn::parse::ParseStream<'_>| Ok((input.call(Attribute::parse_outer)?, input.parse::<TokenStream>()?));
+    let split = |input: syn::parse::ParseStream<'_>| {
+        Ok((input.call(Attribute::parse_outer)?, input.parse::<TokenStream>()?))
+    };
     let (mut attributes, rest) = split.parse2(item.to_token_stream())?;
-    let name = |attribute: &Attribute| attribute.path().segments.last().map(|last| last.ident.to_string());
-    let is_mark = |attribute| matches!(name(attribute).as_deref(), Some("kernel" | "device" | "constant"));
+    let name =
+        |attribute: &Attribute| attribute.path().segments.last().map(|last| last.ident.to_string());
+    let is_mark =
+        |attribute| matches!(name(attribute).as_deref(), Some("kernel" | "device" | "constant"));
     let Some(position) = attributes.iter().position(is_mark) else { return Ok(None) };
     let mark = attributes.remove(position);
     let options = match &mark.meta {

@@ -41,7 +41,9 @@ impl Layout {
                     self.print(group.stream());
                     self.put(close, Span::call_site());
                 }
-                TokenTree::Punct(punct) if punct.spacing() == Spacing::Joint => self.put(&punct.to_string(), token.span()),
+                TokenTree::Punct(punct) if punct.spacing() == Spacing::Joint => {
+                    self.put(&punct.to_string(), token.span())
+                }
                 _ => self.put(&format!("{token} "), token.span()),
             }
         }
@@ -60,7 +62,8 @@ impl Layout {
         }
         self.text += text;
         for character in text.chars() {
-            self.at = if character == '\n' { (self.at.0 + 1, 0) } else { (self.at.0, self.at.1 + 1) };
+            self.at =
+                if character == '\n' { (self.at.0 + 1, 0) } else { (self.at.0, self.at.1 + 1) };
         }
     }
 }

@@ -29,9 +29,14 @@ use crate::package::Package;
 pub const PTX_FILES: [&str; 2] = ["checked.ptx", "fast.ptx"];
 
 /// Compiles the kernels under `src`. Call it from `build.rs`.
+///
+/// It sets `cfg(has_gpu_code)` if it found `rust-src`, and so made PTX.
 pub fn compile_kernels() -> Result<()> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).with_context(|| format!("cargo did not set {name}"));
-    let (package, out_dir, rustc) = (variable("CARGO_MANIFEST_DIR")?, variable("OUT_DIR")?, variable("RUSTC")?);
+    let variable = |name| {
+        env::var_os(name).map(PathBuf::from).with_context(|| format!("cargo did not set {name}"))
+    };
+    let (package, out_dir, rustc) =
+        (variable("CARGO_MANIFEST_DIR")?, variable("OUT_DIR")?, variable("RUSTC")?);
     // `OUT_DIR` is `<profile>/build/<package>/out`; all packages share what lies in `<profile>`.
     let cache = out_dir.ancestors().nth(3).unwrap_or(&out_dir).join("warplab");
 
@@ -39,10 +44,19 @@ pub fn compile_kernels() -> Result<()> {
     println!("cargo::rerun-if-changed={}", compiler::device_sources().display());
     println!("cargo::rerun-if-env-changed=RUST_SRC_PATH");
     // `cargo lab setup` touches this file once `rust-src` is there.
-    if let Some(pin) = package.ancestors().map(|folder| folder.join("rust-toolchain.toml")).find(|pin| pin.is_file()) {
+    if let Some(pin) = package
+        .ancestors()
+        .map(|folder| folder.join("rust-toolchain.toml"))
+        .find(|pin| pin.is_file())
+    {
         println!("cargo::rerun-if-changed={}", pin.display());
     }
-    Build { rust_src: find_rust_src(&rustc), package, out_dir, cache, rustc }.run()
+    let rust_src = find_rust_src(&rustc);
+    println!("cargo::rustc-check-cfg=cfg(has_gpu_code)");
+    if rust_src.is_some() {
+        println!("cargo::rustc-cfg=has_gpu_code");
+    }
+    Build { rust_src, package, out_dir, cache, rustc }.run()
 }
 
 /// What [`compile_kernels`] takes from cargo.
@@ -70,11 +84,16 @@ impl Build {
         let compiler = Compiler::prepare(self)?;
         let queue = Mutex::new(files.into_iter());
         let next = || queue.lock().ok()?.next();
-        let work = || std::iter::from_fn(next).try_for_each(|file| module::build(&package, file, &compiler, &self.out_dir));
+        let work = || {
+            std::iter::from_fn(next)
+                .try_for_each(|file| module::build(&package, file, &compiler, &self.out_dir))
+        };
         let workers = thread::available_parallelism().map_or(1, NonZero::get);
         thread::scope(|scope| {
             let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().try_for_each(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            workers.into_iter().try_for_each(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
         })
     }
 }
@@ -82,7 +101,9 @@ impl Build {
 /// The Rust files under `folder`, in a fixed order.
 pub fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))? {
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?
+    {
         let path = entry?.path();
         // Editors leave locks and backups whose names start with a dot.
         if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {

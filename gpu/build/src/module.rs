@@ -14,7 +14,8 @@ use crate::package::{ModulePath, Package, SourceFile};
 use crate::{PTX_FILES, ptx};
 
 /// One line, so that the root module's own lines keep their numbers.
-const ROOT_HEAD: &str = "#![no_std] #![feature(abi_ptx, asm_experimental_arch, stmt_expr_attributes)] ";
+const ROOT_HEAD: &str =
+    "#![no_std] #![feature(abi_ptx, asm_experimental_arch, stmt_expr_attributes)] ";
 const ROOT_TAIL: &str = r#"
 extern crate core as std;
 #[cfg(target_arch = "nvptx64")]
@@ -35,7 +36,12 @@ struct Generated<'a> {
     source: Option<&'a SourceFile>,
 }
 
-pub fn build(package: &Package, entry: &SourceFile, compiler: &Compiler, out_dir: &Path) -> Result<()> {
+pub fn build(
+    package: &Package,
+    entry: &SourceFile,
+    compiler: &Compiler,
+    out_dir: &Path,
+) -> Result<()> {
     let handover = Handover::new(out_dir, &entry.path);
     let folder = handover.folder();
     let Ok(extract) = extract(package, entry) else {
@@ -47,26 +53,36 @@ pub fn build(package: &Package, entry: &SourceFile, compiler: &Compiler, out_dir
     // An error's column moves with edits that leave the generated code as it is.
     let source = (!handover.errors().is_empty()).then_some(&entry.text);
 
-    unless_fresh(folder, &digest(&(&compiler.stamp, texts, extract.arch.to_string(), source)), || {
-        for file in &files {
-            let path = folder.join(&file.path);
-            fs::create_dir_all(path.parent().unwrap_or(folder))?;
-            fs::write(path, &file.layout.text)?;
-        }
-        let errors = compile(compiler, folder, &files, &extract, entry)?;
-        let ptx = if !errors.is_empty() {
-            r#"Err("it does not compile for the GPU")"#.to_owned()
-        } else if compiler.makes_ptx() {
-            format!("Ok([{}])", PTX_FILES.map(|name| format!("include_str!({name:?})")).join(", "))
-        } else {
-            r#"Err("it was built without `rust-src`; run `cargo lab setup`, and build again")"#.to_owned()
-        };
-        let (file, arch) = (&entry.name, extract.arch);
-        let module = format!("::warplab::__private::Module {{ file: {file:?}, arch: \"{arch}\", ptx: {ptx} }}");
-        handover.write_errors(&errors)?;
-        handover.write_kernels(&extract.kernels)?;
-        Ok(fs::write(handover.module(), module)?)
-    })
+    unless_fresh(
+        folder,
+        &digest(&(&compiler.stamp, texts, extract.arch.to_string(), source)),
+        || {
+            for file in &files {
+                let path = folder.join(&file.path);
+                fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                fs::write(path, &file.layout.text)?;
+            }
+            let errors = compile(compiler, folder, &files, &extract, entry)?;
+            let ptx = if !errors.is_empty() {
+                r#"Err("it does not compile for the GPU")"#.to_owned()
+            } else if compiler.makes_ptx() {
+                format!(
+                    "Ok([{}])",
+                    PTX_FILES.map(|name| format!("include_str!({name:?})")).join(", ")
+                )
+            } else {
+                r#"Err("it was built without `rust-src`; run `cargo lab setup`, and build again")"#
+                    .to_owned()
+            };
+            let (file, arch) = (&entry.name, extract.arch);
+            let module = format!(
+                "::warplab::__private::Module {{ file: {file:?}, arch: \"{arch}\", ptx: {ptx} }}"
+            );
+            handover.write_errors(&errors)?;
+            handover.write_kernels(&extract.kernels)?;
+            Ok(fs::write(handover.module(), module)?)
+        },
+    )
 }
 
 /// A crate with the package's own tree of modules, so that `super::` and `crate::` paths hold.
@@ -89,27 +105,43 @@ fn generate<'a>(package: &'a Package, extract: &Extract) -> Vec<Generated<'a>> {
         if module.is_empty() {
             layout.text = format!("{ROOT_HEAD}{}{ROOT_TAIL}", layout.text);
         }
-        let path = if module.is_empty() { "crate/lib.rs".to_owned() } else { format!("crate/{}.rs", module.join("/")) };
+        let path = if module.is_empty() {
+            "crate/lib.rs".to_owned()
+        } else {
+            format!("crate/{}.rs", module.join("/"))
+        };
         Generated { path, layout, source: package.files.get(&module) }
     });
     files.collect()
 }
 
-fn compile(compiler: &Compiler, folder: &Path, files: &[Generated<'_>], extract: &Extract, entry: &SourceFile) -> Result<Vec<GpuError>> {
+fn compile(
+    compiler: &Compiler,
+    folder: &Path,
+    files: &[Generated<'_>],
+    extract: &Extract,
+    entry: &SourceFile,
+) -> Result<Vec<GpuError>> {
     let builds = if compiler.makes_ptx() { &PTX_FILES[..] } else { &["types.rmeta"] };
     for &output in builds {
         let mut rustc = compiler.module_command(extract.arch, output == PTX_FILES[0]);
         for (file, source) in files.iter().filter_map(|file| Some((file, file.source?))) {
             rustc.arg(format!("--remap-path-prefix={}={}", file.path, source.name));
         }
-        let run = rustc.current_dir(folder).args(["crate/lib.rs", "-o", output]).output().context("cannot run rustc")?;
+        let run = rustc
+            .current_dir(folder)
+            .args(["crate/lib.rs", "-o", output])
+            .output()
+            .context("cannot run rustc")?;
         if !run.status.success() {
             return Ok(read_errors(&String::from_utf8_lossy(&run.stderr), files, extract, entry));
         }
         if compiler.makes_ptx() {
             let text = ptx::hoist_directives(&fs::read_to_string(folder.join(output))?);
             if let Some(function) = ptx::missing_function(&text) {
-                let message = format!("it needs `{function}`, which a GPU lacks; 128-bit division is the usual cause");
+                let message = format!(
+                    "it needs `{function}`, which a GPU lacks; 128-bit division is the usual cause"
+                );
                 return Ok(vec![GpuError { position: None, message }]);
             }
             fs::write(folder.join(output), text)?;
@@ -119,17 +151,25 @@ fn compile(compiler: &Compiler, folder: &Path, files: &[Generated<'_>], extract:
 }
 
 /// rustc's short format is `file:line:column: error[code]: message`.
-fn read_errors(output: &str, files: &[Generated<'_>], extract: &Extract, entry: &SourceFile) -> Vec<GpuError> {
+fn read_errors(
+    output: &str,
+    files: &[Generated<'_>],
+    extract: &Extract,
+    entry: &SourceFile,
+) -> Vec<GpuError> {
     let errors = output.lines().filter_map(|line| {
         let (place, rest) = line.split_once(": error")?;
         let message = with_advice(rest.split_once(": ")?.1);
         let mut parts = place.rsplitn(3, ':');
-        let (column, line): (usize, usize) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let (column, line): (usize, usize) =
+            (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
         let name = parts.next()?.replace('\\', "/");
         let name = name.trim_end_matches('/');
         let file = files.iter().find(|file| file.source.is_some_and(|source| source.name == name));
         let origin = file.and_then(|file| file.layout.origin((line, column.saturating_sub(1))));
-        let is_marked = |&(line, _): &(usize, usize)| name == entry.name && extract.marked_lines.iter().any(|lines| lines.contains(&line));
+        let is_marked = |&(line, _): &(usize, usize)| {
+            name == entry.name && extract.marked_lines.iter().any(|lines| lines.contains(&line))
+        };
         Some(match origin.filter(is_marked) {
             Some(position) => GpuError { position: Some(position), message },
             None => GpuError { position: None, message: format!("{message} (at {name}:{line})") },
@@ -144,12 +184,17 @@ fn read_errors(output: &str, files: &[Generated<'_>], extract: &Extract, entry: 
 }
 
 fn with_advice(message: &str) -> String {
-    let headline = message.split(": ").next().filter(|_| !message.contains("panicked")).unwrap_or(message);
-    let is_missing = ["cannot find", "failed to resolve", "unresolved", "no method"].iter().any(|start| message.starts_with(start));
+    let headline =
+        message.split(": ").next().filter(|_| !message.contains("panicked")).unwrap_or(message);
+    let is_missing = ["cannot find", "failed to resolve", "unresolved", "no method"]
+        .iter()
+        .any(|start| message.starts_with(start));
     if message.contains("non-constant value") {
         format!("{headline}. `#[unroll]` needs constant ends; `#[unroll(4)]` takes any loop")
     } else if is_missing {
-        format!("{headline}. A kernel can use `core`, constants and `#[device]` items, but no heap, no I/O and no host code")
+        format!(
+            "{headline}. A kernel can use `core`, constants and `#[device]` items, but no heap, no I/O and no host code"
+        )
     } else {
         message.to_owned()
     }

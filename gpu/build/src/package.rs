@@ -31,8 +31,12 @@ impl Package {
             // rustc reports a file that is not UTF-8, if the build uses it.
             let Ok(text) = fs::read_to_string(&absolute) else { continue };
             let path = absolute.strip_prefix(root)?.to_owned();
-            let parts = |path: &Path| path.iter().map(|part| part.to_string_lossy().into_owned()).collect::<Vec<_>>();
-            let name = [parts(Path::new(root.file_name().unwrap_or_default())), parts(&path)].concat().join("/");
+            let parts = |path: &Path| {
+                path.iter().map(|part| part.to_string_lossy().into_owned()).collect::<Vec<_>>()
+            };
+            let name = [parts(Path::new(root.file_name().unwrap_or_default())), parts(&path)]
+                .concat()
+                .join("/");
 
             let mut module = parts(&path.with_extension("")).split_off(1);
             let is_root = matches!(&module[..], [only] if only == "main" || only == "lib");
@@ -47,12 +51,19 @@ impl Package {
     /// A quick look that may include too many.
     pub fn files_with_kernels(&self) -> Vec<&SourceFile> {
         let marks = ["#[kernel", "::kernel", "#[constant]"];
-        self.files.values().filter(|file| marks.iter().any(|mark| file.text.contains(mark))).collect()
+        self.files
+            .values()
+            .filter(|file| marks.iter().any(|mark| file.text.contains(mark)))
+            .collect()
     }
 
     /// The module that a `path` written in `from` leads into, and the rest of the path. `None` if the
     /// path starts outside the package's modules.
-    pub fn resolve<'p>(&self, from: &ModulePath, path: &'p [String]) -> Option<(ModulePath, &'p [String])> {
+    pub fn resolve<'p>(
+        &self,
+        from: &ModulePath,
+        path: &'p [String],
+    ) -> Option<(ModulePath, &'p [String])> {
         let (mut module, mut rest) = (from.clone(), path);
         while let [first, after @ ..] = rest {
             match first.as_str() {

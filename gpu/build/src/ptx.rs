@@ -27,5 +27,7 @@ pub fn hoist_directives(ptx: &str) -> String {
 /// A function that the module calls and nothing defines, such as the one for 128-bit division.
 pub fn missing_function(ptx: &str) -> Option<&str> {
     let declarations = ptx.lines().filter(|line| line.starts_with(".extern .func"));
-    declarations.filter_map(|line| line.split_whitespace().last()).find(|name| !SYSTEM_CALLS.contains(name))
+    declarations
+        .filter_map(|line| line.split_whitespace().last())
+        .find(|name| !SYSTEM_CALLS.contains(name))
 }

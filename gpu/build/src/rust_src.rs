@@ -15,7 +15,11 @@ pub fn find_rust_src(rustc: &Path) -> Option<PathBuf> {
         return Some(PathBuf::from(folder)).filter(is_library);
     }
     let sysroot = ask(rustc, "--print=sysroot").map(PathBuf::from);
-    [sysroot, own_rust_src_prefix(rustc)].into_iter().flatten().map(|prefix| prefix.join(LIBRARY)).find(is_library)
+    [sysroot, own_rust_src_prefix(rustc)]
+        .into_iter()
+        .flatten()
+        .map(|prefix| prefix.join(LIBRARY))
+        .find(is_library)
 }
 
 /// The conda environment for `rust-src` where rustup cannot download it. Its name ends in the version.
@@ -26,6 +30,7 @@ pub fn own_rust_src_prefix(rustc: &Path) -> Option<PathBuf> {
 }
 
 pub(crate) fn ask(rustc: &Path, question: &str) -> Option<String> {
-    let output = Command::new(rustc).arg(question).output().ok().filter(|output| output.status.success())?;
+    let output =
+        Command::new(rustc).arg(question).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8(output.stdout).ok()?.trim().to_owned())
 }

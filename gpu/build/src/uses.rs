@@ -20,7 +20,12 @@ pub fn split(declaration: &ItemUse) -> Vec<Import> {
     imports
 }
 
-fn walk<'a>(declaration: &ItemUse, tree: &'a UseTree, prefix: &mut Vec<&'a Ident>, imports: &mut Vec<Import>) {
+fn walk<'a>(
+    declaration: &ItemUse,
+    tree: &'a UseTree,
+    prefix: &mut Vec<&'a Ident>,
+    imports: &mut Vec<Import>,
+) {
     let (last, name) = match tree {
         UseTree::Path(path) => {
             prefix.push(&path.ident);
@@ -28,7 +33,9 @@ fn walk<'a>(declaration: &ItemUse, tree: &'a UseTree, prefix: &mut Vec<&'a Ident
             prefix.pop();
             return;
         }
-        UseTree::Group(group) => return group.items.iter().for_each(|item| walk(declaration, item, prefix, imports)),
+        UseTree::Group(group) => {
+            return group.items.iter().for_each(|item| walk(declaration, item, prefix, imports));
+        }
         UseTree::Name(name) if name.ident == "self" => (None, prefix.last().copied()),
         UseTree::Name(name) => (Some(&name.ident), Some(&name.ident)),
         UseTree::Rename(rename) => (Some(&rename.ident), Some(&rename.rename)),

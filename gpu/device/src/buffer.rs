@@ -87,17 +87,18 @@ impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn locate(&self, index: [usize; D], count: usize, writes: bool) -> Option<P> {
-        let (mut offset, mut fits) = (0usize, true);
-        for axis in 0..D {
+        let (mut pointer, mut stride, mut fits) = (self.start, size_of::<T>(), true);
+        for axis in (0..D).rev() {
             let needed = if axis + 1 == D { count } else { 1 };
             fits &= index[axis] < self.shape[axis] && needed <= self.shape[axis] - index[axis];
-            offset = offset.wrapping_mul(self.shape[axis]).wrapping_add(index[axis]);
+            pointer = pointer.advanced(index[axis].wrapping_mul(stride));
+            stride = stride.wrapping_mul(self.shape[axis]);
         }
         if CHECKS_BOUNDS && !fits {
             self.start.out_of_bounds(index, self.shape, count, writes);
             return None;
         }
-        Some(self.start.advanced(offset.wrapping_mul(size_of::<T>())))
+        Some(pointer)
     }
 
     /// The element at `index`: what `buffer[index]` does.

@@ -29,7 +29,7 @@ pub struct Constant<T, const N: usize> {
     #[doc(hidden)]
     pub module: &'static Module,
     #[cfg(warplab_gpu)]
-    pub address: fn() -> u32,
+    pub address: fn() -> *mut u8,
     #[doc(hidden)]
     pub element: PhantomData<T>,
 }

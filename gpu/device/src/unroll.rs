@@ -39,14 +39,14 @@ doubling! {
 macro_rules! __repeat {
     ($count:expr, $items:ident, $body:ident) => {
         const {
-            let fits = $count <= $crate::__private::MAX_COPIES;
+            let fits = ($count) <= $crate::__private::MAX_COPIES;
             assert!(fits, "`#[unroll]` makes at most 255 copies; write `#[unroll(8)]` for fewer");
         };
         $crate::__repeat!($count, $items, $body;
             1 times_1 2 times_2 4 times_4 8 times_8 16 times_16 32 times_32 64 times_64 128 times_128);
     };
     ($count:expr, $items:ident, $body:ident; $($bit:literal $times:ident)*) => {$(
-        if const { $count & $bit != 0 } {
+        if const { ($count) & $bit != 0 } {
             $crate::__private::$times(&mut $items, &mut $body);
         }
     )*};

@@ -3,9 +3,9 @@
 //! Bit `i` of `mask` says that lane `i` takes part. Each of those lanes must make the same call with
 //! the same mask. None of these orders memory accesses: [`sync_warp`](crate::sync_warp) does.
 
+use crate::Atomic;
 use crate::backend::{self, Shuffle};
 use crate::element::{from_bits, to_bits};
-use crate::Atomic;
 
 /// The lanes in a warp.
 #[doc(alias = "warpSize")]

@@ -81,10 +81,14 @@ pub fn explain(code: u32) -> (String, String) {
     let ask = |question: unsafe fn(u32, *mut *const c_char) -> u32| {
         let mut text = std::ptr::null();
         // SAFETY: on success the driver has pointed `text` at a static C string.
-        unsafe { (question(code, &raw mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy().into_owned()) }
+        unsafe {
+            (question(code, &raw mut text) == 0)
+                .then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+        }
     };
     (
         ask(real::cuGetErrorName).unwrap_or_else(|| format!("error {code}")),
-        ask(real::cuGetErrorString).unwrap_or_else(|| "there is no NVIDIA driver, or it is too old".to_owned()),
+        ask(real::cuGetErrorString)
+            .unwrap_or_else(|| "there is no NVIDIA driver, or it is too old".to_owned()),
     )
 }

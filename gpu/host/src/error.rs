@@ -51,7 +51,9 @@ impl<E: Into<anyhow::Error>> From<E> for Error {
     #[track_caller]
     fn from(error: E) -> Self {
         let mut cause = error.into();
-        if cause.is::<CudaError>() && let Some(failure) = take_failure() {
+        if cause.is::<CudaError>()
+            && let Some(failure) = take_failure()
+        {
             cause = failure.into();
         }
         Self { cause, location: Location::caller() }

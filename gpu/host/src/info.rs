@@ -63,7 +63,10 @@ impl DeviceInfo {
         check(unsafe { sys::cuDeviceGetAttribute(&raw mut opt_in, attribute, device.as_raw()) })?;
         Ok(Self {
             name: device.name()?,
-            compute_capability: (get(ComputeCapabilityMajor)? as u32, get(ComputeCapabilityMinor)? as u32),
+            compute_capability: (
+                get(ComputeCapabilityMajor)? as u32,
+                get(ComputeCapabilityMinor)? as u32,
+            ),
             driver: (driver.major() as u32, driver.minor() as u32),
             sm_count: get(MultiprocessorCount)?,
             warp_size: get(WarpSize)?,
@@ -88,7 +91,9 @@ impl DeviceInfo {
     /// Whether it runs PTX for `arch`, such as `sm_80`. PTX for `sm_90a` runs on 9.0 alone.
     pub fn runs(&self, arch: &str) -> bool {
         let needed = arch.trim_start_matches("sm_").trim_end_matches('a').parse::<u32>();
-        needed.is_ok_and(|needed| self.sm_version() == needed || self.sm_version() > needed && !arch.ends_with('a'))
+        needed.is_ok_and(|needed| {
+            self.sm_version() == needed || self.sm_version() > needed && !arch.ends_with('a')
+        })
     }
 
     /// The bytes that the memory bus can move in a second: it transfers twice in each cycle.

@@ -26,16 +26,28 @@ impl<'a> Argument<'a> {
         Self(Value::Scalar(std::ptr::from_ref(value).cast()), PhantomData)
     }
 
-    pub fn buffer<T: Element>(name: &'static str, memory: &'a impl DeviceMemory<T>, writable: bool) -> Self {
+    pub fn buffer<T: Element>(
+        name: &'static str,
+        memory: &'a impl DeviceMemory<T>,
+        writable: bool,
+    ) -> Self {
         let (address, len) = memory.extent();
-        Self(Value::Buffer(BufferArg { name, address, element_bytes: size_of::<T>(), writable }, len), PhantomData)
+        Self(
+            Value::Buffer(
+                BufferArg { name, address, element_bytes: size_of::<T>(), writable },
+                len,
+            ),
+            PhantomData,
+        )
     }
 
     /// Where the driver finds the values of its PTX parameters.
     fn parameters(&self) -> Vec<*const c_void> {
         match &self.0 {
             Value::Scalar(value) => vec![*value],
-            Value::Buffer(buffer, len) => vec![(&raw const buffer.address).cast(), std::ptr::from_ref(len).cast()],
+            Value::Buffer(buffer, len) => {
+                vec![(&raw const buffer.address).cast(), std::ptr::from_ref(len).cast()]
+            }
         }
     }
 }
@@ -54,10 +66,20 @@ pub struct Kernel<'a> {
 impl Kernel<'_> {
     /// `body` is what each emulated thread runs.
     #[track_caller]
-    pub fn launch(&self, launch: Launch<'_>, arguments: &[Argument<'_>], body: Box<dyn Fn() + Send>) -> Result<()> {
-        let Some(&(_, entry)) = self.entries.iter().find(|(instance, _)| *instance == self.instance) else {
+    pub fn launch(
+        &self,
+        launch: Launch<'_>,
+        arguments: &[Argument<'_>],
+        body: Box<dyn Fn() + Send>,
+    ) -> Result<()> {
+        let Some(&(_, entry)) =
+            self.entries.iter().find(|(instance, _)| *instance == self.instance)
+        else {
             let arguments = self.instance.split_once('<').map_or("", |(_, arguments)| arguments);
-            let message = format!("`{}` was not compiled for `<{arguments}`; add that to its `instances(..)`", self.name);
+            let message = format!(
+                "`{}` was not compiled for `<{arguments}`; add that to its `instances(..)`",
+                self.name
+            );
             return Err(Error::msg(message));
         };
         match backend() {
@@ -67,7 +89,13 @@ impl Kernel<'_> {
     }
 
     #[track_caller]
-    fn emulate(&self, name: &'static str, launch: Launch<'_>, arguments: &[Argument<'_>], body: Box<dyn Fn() + Send>) -> Result<()> {
+    fn emulate(
+        &self,
+        name: &'static str,
+        launch: Launch<'_>,
+        arguments: &[Argument<'_>],
+        body: Box<dyn Fn() + Send>,
+    ) -> Result<()> {
         let buffers = arguments.iter().filter_map(|argument| match argument.0 {
             Value::Buffer(buffer, _) => Some(buffer),
             Value::Scalar(_) => None,
@@ -84,16 +112,23 @@ impl Kernel<'_> {
             body,
         };
         let stream = StreamId(launch.stream.map_or(0, |stream| stream.as_inner().addr()));
-        let queued = require_context().and_then(|()| warplab_emulator::device().launch(emulated, stream));
+        let queued =
+            require_context().and_then(|()| warplab_emulator::device().launch(emulated, stream));
         Ok(queued.map_err(|error| Failure::emulated("cuLaunchKernel", error))?)
     }
 
     #[track_caller]
-    fn run_on_gpu(&self, entry: &'static str, launch: Launch<'_>, arguments: &[Argument<'_>]) -> Result<()> {
+    fn run_on_gpu(
+        &self,
+        entry: &'static str,
+        launch: Launch<'_>,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
         let function = modules::function(self.module, entry)?;
         // A value that does not fit becomes one that the driver refuses.
         let narrow = |value: usize| u32::try_from(value).unwrap_or(u32::MAX);
-        let ([grid_x, grid_y, grid_z], [x, y, z]) = (shape(launch.grid).0.map(narrow), shape(launch.block).0.map(narrow));
+        let ([grid_x, grid_y, grid_z], [x, y, z]) =
+            (shape(launch.grid).0.map(narrow), shape(launch.block).0.map(narrow));
         let shared_bytes = narrow(launch.shared_bytes);
         if launch.large_shared {
             let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -107,7 +142,21 @@ impl Kernel<'_> {
         let watch = timing::before_launch(stream)?;
         // SAFETY: `#[kernel]` made the entry and the launcher from one signature, so the parameters
         // match. The driver copies them before it returns.
-        check(unsafe { sys::cuLaunchKernel(function, grid_x, grid_y, grid_z, x, y, z, shared_bytes, stream, parameters, extra) })?;
+        check(unsafe {
+            sys::cuLaunchKernel(
+                function,
+                grid_x,
+                grid_y,
+                grid_z,
+                x,
+                y,
+                z,
+                shared_bytes,
+                stream,
+                parameters,
+                extra,
+            )
+        })?;
         watch.map_or(Ok(()), |start| timing::after_launch(start, stream, entry, function, &launch))
     }
 }

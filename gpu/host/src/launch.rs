@@ -20,7 +20,13 @@ impl<'a> Launch<'a> {
     /// `grid` blocks of `block` threads each, on the default stream. Each is `x`, `(x, y)` or
     /// `(x, y, z)`.
     pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
-        Self { grid: grid.into(), block: block.into(), shared_bytes: 0, large_shared: false, stream: None }
+        Self {
+            grid: grid.into(),
+            block: block.into(),
+            shared_bytes: 0,
+            large_shared: false,
+            stream: None,
+        }
     }
 
     /// The size, in bytes, of each block's `dynamic_shared!` array.

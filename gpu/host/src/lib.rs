@@ -37,7 +37,10 @@ pub use launch::{Launch, synchronize};
 pub use memory::{ConstantMemory, DeviceMemory, peek};
 pub use session::{BoundsChecks, Session, usable_gpu};
 pub use warplab_device::{
-    Atomic, AtomicInteger, Buffer, Constant, Dim3, Element, FULL_MASK, Global, InConstant, InGlobal, InShared, Position, Printable, Scalar, Shared, WARP_SIZE, block_dim, block_idx, dynamic_shared, fast, gpu_printf, grid_dim, lane_id, shared, sync_threads, sync_warp, thread_fence, thread_fence_block, thread_idx, warp,
+    Atomic, AtomicInteger, Buffer, Constant, Dim3, Element, FULL_MASK, Global, InConstant,
+    InGlobal, InShared, Position, Printable, Scalar, Shared, WARP_SIZE, block_dim, block_idx,
+    dynamic_shared, fast, gpu_printf, grid_dim, lane_id, shared, sync_threads, sync_warp,
+    thread_fence, thread_fence_block, thread_idx, warp,
 };
 pub use warplab_driver::{Backend, Failure, NoGpu, backend, probe};
 pub use warplab_emulator as emulator;
@@ -47,12 +50,15 @@ pub use warplab_macros::{constant, device, kernel};
 pub mod prelude {
     pub use cust::event::{Event, EventFlags};
     pub use cust::memory::{
-        AsyncCopyDestination, CopyDestination, DeviceBuffer, DeviceSlice, LockedBuffer, UnifiedBuffer,
+        AsyncCopyDestination, CopyDestination, DeviceBuffer, DeviceSlice, LockedBuffer,
+        UnifiedBuffer,
     };
     pub use cust::stream::{Stream, StreamFlags, StreamWaitEventFlags};
     pub use warplab_device::prelude::*;
 
-    pub use crate::{ConstantMemory, Error, Launch, Result, constant, device, kernel, sm_count, synchronize};
+    pub use crate::{
+        ConstantMemory, Error, Launch, Result, constant, device, kernel, sm_count, synchronize,
+    };
 }
 
 /// What the code that `#[kernel]` generates calls.

@@ -1,6 +1,8 @@
 //! The host's handles on memory that kernels use.
 
-use cust::memory::{CopyDestination, DeviceBuffer, DeviceCopy, DevicePointer, DeviceSlice, UnifiedBuffer};
+use cust::memory::{
+    CopyDestination, DeviceBuffer, DeviceCopy, DevicePointer, DeviceSlice, UnifiedBuffer,
+};
 use warplab_driver::{Backend, Failure, backend};
 use warplab_emulator::device;
 
@@ -47,7 +49,11 @@ pub trait ConstantMemory<T: DeviceCopy> {
     fn copy_from(&'static self, values: &[T]) -> Result<()> {
         let all = self.as_device_slice()?;
         if values.len() > all.len() {
-            return Err(Error::msg(format!("{} values do not fit in a constant of {}", values.len(), all.len())));
+            return Err(Error::msg(format!(
+                "{} values do not fit in a constant of {}",
+                values.len(),
+                all.len()
+            )));
         }
         // SAFETY: this is the start of `all`, and no longer.
         let mut start = unsafe { DeviceSlice::from_raw_parts(all.as_device_ptr(), values.len()) };
@@ -59,8 +65,9 @@ impl<T: Element + DeviceCopy, const N: usize> ConstantMemory<T> for Constant<T, 
     fn as_device_slice(&'static self) -> Result<DeviceSlice<T>> {
         let address = match backend() {
             Backend::Gpu => modules::constant(self.module, self.name)?,
-            Backend::Emulator => (device().constant(std::ptr::from_ref(self).addr(), size_of::<[T; N]>()))
-                .map_err(|error| Failure::emulated("cuModuleGetGlobal", error))?,
+            Backend::Emulator => (device()
+                .constant(std::ptr::from_ref(self).addr(), size_of::<[T; N]>()))
+            .map_err(|error| Failure::emulated("cuModuleGetGlobal", error))?,
         };
         // SAFETY: the constant has `N` elements, and lives as long as the program.
         Ok(unsafe { DeviceSlice::from_raw_parts(DevicePointer::from_raw(address), N) })
@@ -75,7 +82,11 @@ pub fn peek<T: Element + DeviceCopy>(slice: &DeviceSlice<T>) -> Result<Vec<T>> {
     }
     let mut values = vec![T::default(); slice.len()];
     // SAFETY: these are the vector's own bytes, and any bits make an `Element`.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(&values[..])) };
-    device().peek(bytes, slice.extent().0).map_err(|error| Failure::emulated("cuMemcpyDtoH", error))?;
+    let bytes = unsafe {
+        std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(&values[..]))
+    };
+    device()
+        .peek(bytes, slice.extent().0)
+        .map_err(|error| Failure::emulated("cuMemcpyDtoH", error))?;
     Ok(values)
 }

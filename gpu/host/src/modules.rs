@@ -30,7 +30,9 @@ pub fn function(module: &'static Module, entry: &str) -> Result<CUfunction> {
 pub fn constant(module: &'static Module, name: &str) -> Result<u64> {
     let (module, name, mut address) = (load(module)?, CString::new(name)?, 0);
     // SAFETY: the module is loaded, the name ends in a zero, and the size may be null.
-    check(unsafe { sys::cuModuleGetGlobal_v2(&raw mut address, ptr::null_mut(), module, name.as_ptr()) })?;
+    check(unsafe {
+        sys::cuModuleGetGlobal_v2(&raw mut address, ptr::null_mut(), module, name.as_ptr())
+    })?;
     Ok(address)
 }
 
@@ -48,7 +50,12 @@ fn load(module: &'static Module) -> Result<CUmodule> {
     };
     let info = DeviceInfo::of(device)?;
     if !info.runs(module.arch) {
-        let message = format!("{} needs {}, and this GPU is sm_{}", module.file, module.arch, info.sm_version());
+        let message = format!(
+            "{} needs {}, and this GPU is sm_{}",
+            module.file,
+            module.arch,
+            info.sm_version()
+        );
         return Err(Error::msg(message));
     }
     // A module dies with its context, so the context must never be released.
@@ -67,10 +74,21 @@ fn compile(ptx: &str) -> Result<CUmodule> {
         CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
         CUjit_option::CU_JIT_GENERATE_LINE_INFO,
     ];
-    let mut values: [*mut c_void; 3] =
-        [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES - 1), ptr::without_provenance_mut(1)];
+    let mut values: [*mut c_void; 3] = [
+        log.as_mut_ptr().cast(),
+        ptr::without_provenance_mut(LOG_BYTES - 1),
+        ptr::without_provenance_mut(1),
+    ];
     // SAFETY: the text ends in a zero, and each option has its value.
-    let code = unsafe { sys::cuModuleLoadDataEx(&raw mut module, ptx.as_ptr().cast(), 3, options.as_mut_ptr(), values.as_mut_ptr()) };
+    let code = unsafe {
+        sys::cuModuleLoadDataEx(
+            &raw mut module,
+            ptx.as_ptr().cast(),
+            3,
+            options.as_mut_ptr(),
+            values.as_mut_ptr(),
+        )
+    };
     match check(code) {
         Ok(()) => Ok(module),
         Err(error) => {

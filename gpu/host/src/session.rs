@@ -51,7 +51,9 @@ impl Session {
     pub fn gpu(ordinal: u32, checks: BoundsChecks) -> Result<Self> {
         let count = probe()?;
         if ordinal as usize >= count {
-            return Err(Error::msg(format!("there is no GPU {ordinal}: the driver sees {count}, counted from 0")));
+            return Err(Error::msg(format!(
+                "there is no GPU {ordinal}: the driver sees {count}, counted from 0"
+            )));
         }
         let session = Self::start(Backend::Gpu, ordinal)?;
         session.set_checks(checks);
@@ -88,11 +90,15 @@ pub fn usable_gpu(ordinal: u32) -> Result<DeviceInfo> {
     let info = DeviceInfo::current()?;
     let DeviceInfo { name, compute_capability: (major, minor), driver, .. } = &info;
     if !info.runs(OLDEST_ARCH) {
-        return Err(Error::msg(format!("{name} has compute capability {major}.{minor}, and the kernels need 7.0")));
+        return Err(Error::msg(format!(
+            "{name} has compute capability {major}.{minor}, and the kernels need 7.0"
+        )));
     }
     if *driver < OLDEST_DRIVER {
         let (major, minor) = driver;
-        return Err(Error::msg(format!("the driver is for CUDA {major}.{minor}, and the kernels need 11.8 (driver 520)")));
+        return Err(Error::msg(format!(
+            "the driver is for CUDA {major}.{minor}, and the kernels need 11.8 (driver 520)"
+        )));
     }
     Ok(info)
 }

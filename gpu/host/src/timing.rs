@@ -112,7 +112,10 @@ pub fn profile<R>(
     before_first_launch: impl FnOnce() -> Result<()> + 'static,
     work: impl FnOnce() -> Result<R>,
 ) -> Result<(R, Profile)> {
-    RECORDING.set(Some(Recording { launches: Vec::new(), before_first_launch: Some(Box::new(before_first_launch)) }));
+    RECORDING.set(Some(Recording {
+        launches: Vec::new(),
+        before_first_launch: Some(Box::new(before_first_launch)),
+    }));
     let (result, copies) = warplab_driver::time_copies(work);
     let launches = RECORDING.take().map(|recording| recording.launches).unwrap_or_default();
     let result = result?;
@@ -136,12 +139,18 @@ fn describe(launch: &Timed) -> Result<KernelProfile> {
     let get = |attribute| {
         let mut value = 0;
         // SAFETY: the function is loaded, and the only pointer is to `value`.
-        check(unsafe { sys::cuFuncGetAttribute(&raw mut value, attribute, launch.function) }).map(|()| value as usize)
+        check(unsafe { sys::cuFuncGetAttribute(&raw mut value, attribute, launch.function) })
+            .map(|()| value as usize)
     };
     let (mut blocks, device) = (0, DeviceInfo::current()?);
     // SAFETY: the function is loaded, and the only pointer is to `blocks`.
     check(unsafe {
-        sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut blocks, launch.function, launch.threads as i32, launch.shared_bytes)
+        sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            &raw mut blocks,
+            launch.function,
+            launch.threads as i32,
+            launch.shared_bytes,
+        )
     })?;
     let resident = blocks as usize * launch.threads.next_multiple_of(device.warp_size);
     Ok(KernelProfile {
@@ -157,7 +166,9 @@ fn describe(launch: &Timed) -> Result<KernelProfile> {
 
 /// The recorded start of a launch and its unrecorded end, if a profile is being taken.
 pub(crate) fn before_launch(stream: CUstream) -> Result<Option<[Mark; 2]>> {
-    let Some(first) = RECORDING.with_borrow_mut(|recording| Some(recording.as_mut()?.before_first_launch.take())) else {
+    let Some(first) =
+        RECORDING.with_borrow_mut(|recording| Some(recording.as_mut()?.before_first_launch.take()))
+    else {
         return Ok(None);
     };
     let (start, end) = (Mark::new()?, Mark::new()?);
@@ -173,7 +184,10 @@ pub(crate) fn after_launch(
     launch: &Launch<'_>,
 ) -> Result<()> {
     let (threads, shared_bytes) = (shape(launch.block).count(), launch.shared_bytes);
-    let timed = Timed { name, function, threads, shared_bytes, marks: [start, end.record(stream)?] };
-    RECORDING.with_borrow_mut(|recording| recording.as_mut().map(|recording| recording.launches.push(timed)));
+    let timed =
+        Timed { name, function, threads, shared_bytes, marks: [start, end.record(stream)?] };
+    RECORDING.with_borrow_mut(|recording| {
+        recording.as_mut().map(|recording| recording.launches.push(timed))
+    });
     Ok(())
 }

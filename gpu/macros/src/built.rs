@@ -26,7 +26,11 @@ impl Built {
 
     /// An expression for the file's `Module`.
     pub fn module(&self) -> TokenStream {
-        match self.handover.as_ref().and_then(|handover| handover.module().to_str().map(str::to_owned)) {
+        match self
+            .handover
+            .as_ref()
+            .and_then(|handover| handover.module().to_str().map(str::to_owned))
+        {
             Some(path) => quote!(include!(#path)),
             None => quote!(::warplab::__private::Module {
                 file: file!(),
@@ -43,7 +47,8 @@ impl Built {
     /// Raises the GPU build's errors that lie in this item.
     pub fn errors_inside(&self) -> TokenStream {
         let raised = self.errors.iter().filter_map(|error| {
-            let at = |span: &&Span| Some((span.start().line, span.start().column)) == error.position;
+            let at =
+                |span: &&Span| Some((span.start().line, span.start().column)) == error.position;
             Some(raise(*self.spans.iter().find(at)?, &error.message))
         });
         raised.collect()
@@ -59,7 +64,8 @@ impl Built {
 fn find_handover(file: &Path) -> Option<Handover> {
     let package = Path::new(&env::var_os("CARGO_MANIFEST_DIR")?).canonicalize().ok()?;
     let file = file.canonicalize().ok()?;
-    let handover = Handover::new(Path::new(&env::var_os("OUT_DIR")?), file.strip_prefix(package).ok()?);
+    let handover =
+        Handover::new(Path::new(&env::var_os("OUT_DIR")?), file.strip_prefix(package).ok()?);
     handover.module().is_file().then_some(handover)
 }
 
@@ -81,7 +87,9 @@ fn collect_spans(tokens: TokenStream, spans: &mut Vec<Span>) {
 /// An ordinary mistake fails the GPU build too, and rustc's own report of it is the better one. So
 /// this error is a constant in a generic function, which is evaluated after all type checking.
 fn raise(span: Span, message: &str) -> TokenStream {
-    let message = format!("this cannot be compiled for the GPU: {message}").replace('{', "{{").replace('}', "}}");
+    let message = format!("this cannot be compiled for the GPU: {message}")
+        .replace('{', "{{")
+        .replace('}', "}}");
     let failure = quote_spanned!(span=> const { panic!(#message) });
     quote! {
         const _: () = {

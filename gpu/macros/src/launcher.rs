@@ -17,9 +17,16 @@ pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
     }
 
     // The student's parameters may have any names.
-    let [launch, body, entry] = ["launch", "__kernel_body", "entry"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [launch, body, entry] =
+        ["launch", "__kernel_body", "entry"].map(|name| Ident::new(name, Span::mixed_site()));
     let mut body_signature = sig.clone();
     body_signature.ident = body.clone();
+    for (input, parameter) in body_signature.inputs.iter_mut().zip(&kernel.parameters) {
+        // On a buffer, `mut` is what lets the kernel write, even if only through a copy of the view.
+        if let (syn::FnArg::Typed(input), Some(_)) = (input, &parameter.element) {
+            input.attrs.push(parse_quote!(#[allow(unused_mut)]));
+        }
+    }
     let mut generics = sig.generics.clone();
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!('static)));
     let (generic_names, bounds) = (kernel.generic_names(), &generics.where_clause);
@@ -29,7 +36,9 @@ pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
     for Parameter { name, ty, element, is_mut } in &kernel.parameters {
         let Some(element) = element else {
             inputs.push(quote!(#name: #ty));
-            arguments.push(quote_spanned!(ty.span()=> ::warplab::__private::Argument::scalar::<#ty>(&#name)));
+            arguments.push(
+                quote_spanned!(ty.span()=> ::warplab::__private::Argument::scalar::<#ty>(&#name)),
+            );
             in_thread.push(quote!(#name));
             continue;
         };
@@ -53,7 +62,8 @@ pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
     };
     // They are for the GPU alone, but must not look unused here.
     let hints = [&kernel.options.min_blocks, &kernel.options.max_registers].into_iter().flatten();
-    let (module, inside, outside) = (built.module(), built.errors_inside(), built.errors_outside(ident.span()));
+    let (module, inside, outside) =
+        (built.module(), built.errors_inside(), built.errors_outside(ident.span()));
 
     Ok(quote! {
         #(#attrs)*

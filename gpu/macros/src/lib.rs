@@ -90,5 +90,8 @@ fn refuse_options(options: TokenStream) -> Result<()> {
     if options.is_empty() {
         return Ok(());
     }
-    Err(Error::new_spanned(proc_macro2::TokenStream::from(options), "this attribute takes no options"))
+    Err(Error::new_spanned(
+        proc_macro2::TokenStream::from(options),
+        "this attribute takes no options",
+    ))
 }

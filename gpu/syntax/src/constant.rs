@@ -34,15 +34,15 @@ impl Constant {
     pub fn expand_for_gpu(&self) -> TokenStream {
         let Self { item: ForeignItemStatic { ident, ty, .. }, element, len } = self;
         let declaration = format!(".visible .const .align 16 .b8 {ident}[{{}}];");
-        let take_address = format!("mov.u32 {{}}, {ident};");
+        let take_address = format!("mov.u64 {{}}, {ident};");
         quote! {
             const #ident: &::warplab::Constant<#element, { #len }> = &::warplab::Constant {
                 address: #[inline(always)] || {
-                    let address = 0;
+                    let address = ::core::ptr::null_mut::<u8>();
                     #[cfg(target_arch = "nvptx64")]
-                    let address: u32;
+                    let address: *mut u8;
                     #[cfg(target_arch = "nvptx64")]
-                    unsafe { ::core::arch::asm!(#take_address, out(reg32) address, options(pure, nomem, nostack)) };
+                    unsafe { ::core::arch::asm!(#take_address, out(reg64) address, options(pure, nomem, nostack)) };
                     address
                 },
                 element: ::core::marker::PhantomData,

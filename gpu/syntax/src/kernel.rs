@@ -57,7 +57,8 @@ impl Kernel {
         }
         let entries = self.options.instances.iter().map(|instance| {
             let text = instance.args.to_token_stream().to_string().replace('-', "minus ");
-            let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            let words =
+                text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
             (words.fold(self.name(), |name, word| format!("{name}_{word}")), Some(instance))
         });
         entries.collect()
@@ -77,7 +78,8 @@ impl Kernel {
     /// The function and its PTX entries.
     pub fn expand_for_gpu(&self) -> TokenStream {
         let function = &self.function;
-        let entries = self.entries().into_iter().map(|(name, instance)| self.entry(&name, instance));
+        let entries =
+            self.entries().into_iter().map(|(name, instance)| self.entry(&name, instance));
         quote!(#[inline(always)] #function #(#entries)*)
     }
 
@@ -86,7 +88,9 @@ impl Kernel {
         let generics = self.function.sig.generics.params.iter();
         let aliases = generics.zip(instance.iter().flat_map(|instance| &instance.args)).map(
             |(generic, value)| match generic {
-                GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty = #value;),
+                GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                    quote!(const #ident: #ty = #value;)
+                }
                 GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(type #ident = #value;),
                 GenericParam::Lifetime(_) => TokenStream::new(),
             },
@@ -95,9 +99,13 @@ impl Kernel {
         // A pointer inside a struct would lose its address space, so a buffer is two parameters.
         let (inputs, arguments): (Vec<_>, Vec<_>) = (self.parameters.iter().enumerate())
             .map(|(position, Parameter { ty, element, .. })| {
-                let (value, len) = (format_ident!("value_{position}"), format_ident!("len_{position}"));
+                let (value, len) =
+                    (format_ident!("value_{position}"), format_ident!("len_{position}"));
                 match element {
-                    Some(_) => (quote!(#value: *mut u8, #len: usize), quote!(::warplab::__private::parameter(#value, #len))),
+                    Some(_) => (
+                        quote!(#value: *mut u8, #len: usize),
+                        quote!(::warplab::__private::parameter(#value, #len)),
+                    ),
                     None => (quote!(#value: #ty), quote!(#value)),
                 }
             })
@@ -105,7 +113,8 @@ impl Kernel {
 
         // Rust cannot put a directive on an entry. `warplab-build` moves these comments there.
         let Options { max_threads, min_blocks, max_registers, .. } = &self.options;
-        let bounds = [(".maxntid", max_threads), (".minnctapersm", min_blocks), (".maxnreg", max_registers)];
+        let bounds =
+            [(".maxntid", max_threads), (".minnctapersm", min_blocks), (".maxnreg", max_registers)];
         let directives = bounds.into_iter().filter_map(|(directive, value)| {
             let (comment, value) = (format!("// directive {directive} {{}}"), value.as_ref()?);
             Some(quote!(::core::arch::asm!(#comment, const { let value: usize = #value; value }, options(nomem, nostack));))
@@ -130,11 +139,16 @@ fn check_signature(function: &ItemFn, options: &Options) -> Result<()> {
     let signature = &function.sig;
     let refuse = |tokens: &dyn ToTokens, message: &str| Err(Error::new_spanned(tokens, message));
     if let ReturnType::Type(_, ty) = &signature.output {
-        return refuse(ty, "a kernel returns nothing: write its results to a `mut` `Global` parameter");
+        return refuse(
+            ty,
+            "a kernel returns nothing: write its results to a `mut` `Global` parameter",
+        );
     }
     let qualifiers: [&dyn ToTokens; 4] =
         [&signature.constness, &signature.asyncness, &signature.unsafety, &signature.abi];
-    if let Some(qualifier) = qualifiers.into_iter().find(|found| !found.to_token_stream().is_empty()) {
+    if let Some(qualifier) =
+        qualifiers.into_iter().find(|found| !found.to_token_stream().is_empty())
+    {
         return refuse(qualifier, "a kernel is a plain `fn`");
     }
     if !signature.ident.to_string().is_ascii() {
@@ -150,7 +164,9 @@ fn check_signature(function: &ItemFn, options: &Options) -> Result<()> {
         return refuse(&signature.generics, message);
     }
     match options.instances.iter().find(|instance| instance.args.len() != generics) {
-        Some(instance) => refuse(instance, &format!("the kernel has {generics} generic parameter(s)")),
+        Some(instance) => {
+            refuse(instance, &format!("the kernel has {generics} generic parameter(s)"))
+        }
         None => Ok(()),
     }
 }
@@ -178,11 +194,17 @@ fn buffer_element(ty: &Type) -> Result<Option<Type>> {
     let Some(last) = last else { return Ok(None) };
     match (last.ident.to_string().as_str(), &last.arguments) {
         ("Global", PathArguments::AngleBracketed(arguments)) => match arguments.args.first() {
-            Some(GenericArgument::Type(element)) if arguments.args.len() == 1 => Ok(Some(element.clone())),
-            _ => refuse("a buffer parameter is `Global<T>`; call `matrix` on it for two dimensions"),
+            Some(GenericArgument::Type(element)) if arguments.args.len() == 1 => {
+                Ok(Some(element.clone()))
+            }
+            _ => {
+                refuse("a buffer parameter is `Global<T>`; call `matrix` on it for two dimensions")
+            }
         },
         ("Vec" | "Box" | "DeviceBuffer" | "DeviceSlice", _) => refuse(host_memory),
-        ("Shared", _) => refuse("the host cannot pass shared memory: declare it in the kernel, with `shared!`"),
+        ("Shared", _) => {
+            refuse("the host cannot pass shared memory: declare it in the kernel, with `shared!`")
+        }
         _ => Ok(None),
     }
 }

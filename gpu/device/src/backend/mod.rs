@@ -25,7 +25,13 @@ pub trait Pointer: Copy {
     fn load<T: Element, const N: usize>(self) -> [T; N];
 
     /// Reports that `count` elements at `index` do not fit in `shape`, which starts here.
-    fn out_of_bounds<const D: usize>(self, index: [usize; D], shape: [usize; D], count: usize, writes: bool);
+    fn out_of_bounds<const D: usize>(
+        self,
+        index: [usize; D],
+        shape: [usize; D],
+        count: usize,
+        writes: bool,
+    );
 }
 
 /// An address in memory that kernels can change.

@@ -16,7 +16,11 @@ thread_local! {
 /// Fails, as the real driver would, on a thread that has no context.
 pub fn require_context() -> Outcome {
     let reason = "this thread has no CUDA context; keep CUDA calls on the thread that has one";
-    if CURRENT_CONTEXT.get() == CONTEXT { Ok(()) } else { Err(ErrorCode::InvalidContext.because(reason)) }
+    if CURRENT_CONTEXT.get() == CONTEXT {
+        Ok(())
+    } else {
+        Err(ErrorCode::InvalidContext.because(reason))
+    }
 }
 
 pub fn set_context(context: usize) -> Outcome {
@@ -60,7 +64,8 @@ pub unsafe fn get(device: *mut i32, ordinal: i32) -> Outcome {
 }
 
 pub unsafe fn name(name: *mut c_char, len: i32) -> Outcome {
-    let room = usize::try_from(len - 1).map_err(|_| ErrorCode::InvalidValue.because("no room for a name"))?;
+    let room = usize::try_from(len - 1)
+        .map_err(|_| ErrorCode::InvalidValue.because("no room for a name"))?;
     for (position, byte) in limits::NAME.bytes().take(room).chain([0]).enumerate() {
         // SAFETY: the caller has room for `len` bytes.
         unsafe { name.add(position).write(byte as c_char) };

@@ -58,7 +58,11 @@ pub unsafe fn download(to: *mut c_void, from: u64, len: usize, stream: Option<us
     }
     require_context()?;
     // SAFETY: the caller gives `len` writable bytes.
-    device().download(unsafe { slice::from_raw_parts_mut(to.cast(), len) }, from, stream.map(StreamId))
+    device().download(
+        unsafe { slice::from_raw_parts_mut(to.cast(), len) },
+        from,
+        stream.map(StreamId),
+    )
 }
 
 pub fn copy(to: u64, from: u64, len: usize, stream: Option<usize>) -> Outcome {

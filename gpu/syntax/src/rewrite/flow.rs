@@ -28,7 +28,9 @@ pub fn mark_closure(closure: &mut ExprClosure, target: Target) {
     let body = &closure.body;
     match target {
         Target::Gpu => closure.attrs.push(parse_quote!(#[inline(always)])),
-        Target::Emulator => closure.body = parse_quote!({ ::warplab::__private::spend_fuel(); #body }),
+        Target::Emulator => {
+            closure.body = parse_quote!({ ::warplab::__private::spend_fuel(); #body })
+        }
     }
 }
 

@@ -14,7 +14,8 @@ impl Rewriter {
                 self.visit_expr_mut(&mut element.expr);
                 self.visit_expr_mut(&mut element.index);
                 let (base, index) = (&element.expr, &element.index);
-                let mut call: syn::ExprMethodCall = parse_quote_spanned!(start_of(base)=> base.index_load(#index));
+                let mut call: syn::ExprMethodCall =
+                    parse_quote_spanned!(start_of(base)=> base.index_load(#index));
                 call.receiver = base.clone();
                 *expr = parse_quote_spanned!(start_of(base)=> *#call);
             }
@@ -35,7 +36,8 @@ impl Rewriter {
                 self.visit_expr_mut(&mut binary.right);
                 self.visit_place(&mut binary.left);
                 if let Expr::Index(element) = &*binary.left {
-                    let (base, index, op, value) = (&element.expr, &element.index, binary.op, &binary.right);
+                    let (base, index, op, value) =
+                        (&element.expr, &element.index, binary.op, &binary.right);
                     let span = start_of(base);
                     let mut call: syn::ExprMethodCall = parse_quote_spanned!(span=>
                         base.index_update(__index, #[inline(always)] |__element| *__element #op __operand)
@@ -67,7 +69,9 @@ impl Rewriter {
             }
             Expr::Field(field) => self.visit_place(&mut field.base),
             Expr::Paren(inner) => self.visit_place(&mut inner.expr),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.visit_place(&mut unary.expr),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.visit_place(&mut unary.expr)
+            }
             _ => self.visit_expr_mut(place),
         }
     }
@@ -76,7 +80,8 @@ impl Rewriter {
     /// with the statements that store them.
     fn split_off_stores(&mut self, left: &mut Expr, stores: &mut Vec<(Ident, Stmt)>) {
         match left {
-            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
                 elems.iter_mut().for_each(|part| self.split_off_stores(part, stores));
             }
             _ => self.visit_place(left),
@@ -84,10 +89,17 @@ impl Rewriter {
         if let Expr::Index(element) = left {
             let (base, index) = (&element.expr, &element.index);
             let span = start_of(base);
-            let value = Ident::new(&format!("__value_{}", stores.len()), Span::call_site().located_at(span));
-            let mut call: syn::ExprMethodCall = parse_quote_spanned!(span=> base.index_store(__index, #value));
+            let value = Ident::new(
+                &format!("__value_{}", stores.len()),
+                Span::call_site().located_at(span),
+            );
+            let mut call: syn::ExprMethodCall =
+                parse_quote_spanned!(span=> base.index_store(__index, #value));
             call.receiver = base.clone();
-            stores.push((value.clone(), parse_quote_spanned!(span=> { let __index = #index; #call; })));
+            stores.push((
+                value.clone(),
+                parse_quote_spanned!(span=> { let __index = #index; #call; }),
+            ));
             *left = parse_quote_spanned!(span=> #value);
         }
     }

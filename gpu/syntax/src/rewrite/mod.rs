@@ -13,7 +13,9 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Error, Expr, Item, Macro, Result, Signature, Stmt, Token, parse_quote};
+use syn::{
+    Attribute, Block, Error, Expr, Item, Macro, Result, Signature, Stmt, Token, parse_quote,
+};
 
 use crate::Target;
 
@@ -46,7 +48,12 @@ struct Rewriter {
 impl Rewriter {
     fn run(mut self, body: &mut Block) -> Result<()> {
         self.visit_block_mut(body);
-        body.stmts.insert(0, parse_quote!(use ::warplab::__private::methods::*;));
+        body.stmts.insert(
+            0,
+            parse_quote!(
+                use ::warplab::__private::methods::*;
+            ),
+        );
         self.error.map_or(Ok(()), Err)
     }
 
@@ -66,7 +73,8 @@ impl Rewriter {
         }
         // Such as `assert!(x[i] > 0)`. Arguments that are not expressions stay as they are.
         let is_declaration = is_named(call, "shared") || is_named(call, "dynamic_shared");
-        if let Ok(mut arguments) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
+        if let Ok(mut arguments) =
+            call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
             && !is_declaration
         {
             arguments.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
@@ -95,7 +103,9 @@ impl VisitMut for Rewriter {
                 self.return_leaves_kernel = outer;
                 flow::mark_closure(closure, self.target);
             }
-            Expr::Return(syn::ExprReturn { expr: None, .. }) if self.return_leaves_kernel => flow::mark_return(expr, self.target),
+            Expr::Return(syn::ExprReturn { expr: None, .. }) if self.return_leaves_kernel => {
+                flow::mark_return(expr, self.target)
+            }
             Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => {
                 visit_mut::visit_expr_mut(self, expr);
                 let unrolled = unroll::apply(expr, self.target);
@@ -117,7 +127,8 @@ impl VisitMut for Rewriter {
 
     fn visit_item_mut(&mut self, item: &mut Item) {
         if let Item::Fn(inner) = item {
-            let rewritten = device_function(&mut inner.attrs, &inner.sig, &mut inner.block, self.target);
+            let rewritten =
+                device_function(&mut inner.attrs, &inner.sig, &mut inner.block, self.target);
             self.note(rewritten);
         }
     }

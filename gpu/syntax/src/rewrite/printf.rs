@@ -21,7 +21,8 @@ struct Format {
 }
 
 pub fn expand(call: &Macro, rewriter: &mut Rewriter) -> Result<Expr> {
-    let mut given = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter();
+    let mut given =
+        call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter();
     let Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })) = given.next() else {
         return Err(Error::new_spanned(call, "`gpu_printf!` starts with a string literal"));
     };
@@ -31,9 +32,12 @@ pub fn expand(call: &Macro, rewriter: &mut Rewriter) -> Result<Expr> {
     let mut arguments = Vec::new();
     for name in &format.names {
         let mut argument = match name {
-            None => given.next().ok_or_else(|| refuse("the format has more `{}` than there are arguments"))?,
+            None => given
+                .next()
+                .ok_or_else(|| refuse("the format has more `{}` than there are arguments"))?,
             Some(name) => {
-                let mut name: Ident = syn::parse_str(name).map_err(|_| refuse("only a variable's name can stand in `{}`"))?;
+                let mut name: Ident = syn::parse_str(name)
+                    .map_err(|_| refuse("only a variable's name can stand in `{}`"))?;
                 name.set_span(text.span());
                 parse_quote_spanned!(text.span()=> #name)
             }
@@ -42,7 +46,8 @@ pub fn expand(call: &Macro, rewriter: &mut Rewriter) -> Result<Expr> {
         arguments.push(argument);
     }
     if let Some(surplus) = given.next() {
-        let message = "the format has no `{}` for this argument (it is Rust's format, without `%d`)";
+        let message =
+            "the format has no `{}` for this argument (it is Rust's format, without `%d`)";
         return Err(Error::new_spanned(surplus, message));
     }
 
@@ -53,8 +58,10 @@ pub fn expand(call: &Macro, rewriter: &mut Rewriter) -> Result<Expr> {
         ),
         Target::Gpu => {
             let len = c.len() + 1;
-            let list = (arguments.iter().rev())
-                .fold(quote!(()), |rest, argument| quote!(::warplab::__private::Argument::new(#argument, #rest)));
+            let list = (arguments.iter().rev()).fold(
+                quote!(()),
+                |rest, argument| quote!(::warplab::__private::Argument::new(#argument, #rest)),
+            );
             parse_quote_spanned!(span=> {
                 struct __Format;
                 impl ::warplab::__private::Template<#len> for __Format {
@@ -79,7 +86,9 @@ fn parse(text: &str) -> std::result::Result<Format, &'static str> {
                 consumed = 2;
             }
             '{' => {
-                let (placeholder, _) = rest[1..].split_once('}').ok_or("a `{` is not closed; write `{{` to print one")?;
+                let (placeholder, _) = rest[1..]
+                    .split_once('}')
+                    .ok_or("a `{` is not closed; write `{{` to print one")?;
                 add_placeholder(&mut format, placeholder)?;
                 consumed = placeholder.len() + 2;
             }
@@ -97,12 +106,17 @@ fn parse(text: &str) -> std::result::Result<Format, &'static str> {
     Ok(format)
 }
 
-fn add_placeholder(format: &mut Format, placeholder: &str) -> std::result::Result<(), &'static str> {
+fn add_placeholder(
+    format: &mut Format,
+    placeholder: &str,
+) -> std::result::Result<(), &'static str> {
     let (name, spec) = placeholder.split_once(':').unwrap_or((placeholder, ""));
     let (layout, marker) = spec.strip_suffix('x').map_or((spec, "\x01"), |layout| (layout, "\x02"));
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let is_supported = match layout.split_once('.') {
-        Some((width, precision)) => is_number(width) && is_number(precision) && !precision.is_empty(),
+        Some((width, precision)) => {
+            is_number(width) && is_number(precision) && !precision.is_empty()
+        }
         None => is_number(layout),
     };
     if !is_supported {

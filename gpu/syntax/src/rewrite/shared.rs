@@ -18,11 +18,13 @@ pub fn declarations(body: &mut Block) -> Result<()> {
             *init.expr = parse_quote_spanned!(span=> ::warplab::__private::declared_shared::<#array, _>(#ordinal, #name));
         } else if is_named(call, "dynamic_shared") {
             if std::mem::replace(&mut has_dynamic, true) {
-                let message = "a kernel has one launch-sized array; divide it with `slice` and `cast`";
+                let message =
+                    "a kernel has one launch-sized array; divide it with `slice` and `cast`";
                 return Err(Error::new_spanned(call, message));
             }
             let element: Type = call.parse_body()?;
-            *init.expr = parse_quote_spanned!(span=> ::warplab::__private::launch_shared::<#element>(#name));
+            *init.expr =
+                parse_quote_spanned!(span=> ::warplab::__private::launch_shared::<#element>(#name));
         }
     }
     Ok(())

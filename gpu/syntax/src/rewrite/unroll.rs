@@ -3,7 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Error, Expr, ExprForLoop, Lifetime, Meta, RangeLimits, Result, parse_quote, parse_quote_spanned};
+use syn::{
+    Attribute, Error, Expr, ExprForLoop, Lifetime, Meta, RangeLimits, Result, parse_quote,
+    parse_quote_spanned,
+};
 
 use crate::Target;
 
@@ -11,7 +14,9 @@ pub fn apply(expr: &mut Expr, target: Target) -> Result<()> {
     let for_loop = match expr {
         Expr::ForLoop(for_loop) => for_loop,
         Expr::While(syn::ExprWhile { attrs, .. }) | Expr::Loop(syn::ExprLoop { attrs, .. }) => {
-            let misplaced = |attribute| Err(Error::new_spanned(attribute, "`#[unroll]` belongs on a `for` loop"));
+            let misplaced = |attribute| {
+                Err(Error::new_spanned(attribute, "`#[unroll]` belongs on a `for` loop"))
+            };
             return take_attribute(attrs).map_or(Ok(()), misplaced);
         }
         _ => return Ok(()),
@@ -24,7 +29,12 @@ pub fn apply(expr: &mut Expr, target: Target) -> Result<()> {
     let ExprForLoop { pat, expr: items, body, label, for_token, .. } = for_loop;
 
     let mut body = body.clone();
-    let mut exits = Exits { own_label: label.as_ref().map(|label| &label.name), inner_labels: Vec::new(), depth: 0, error: None };
+    let mut exits = Exits {
+        own_label: label.as_ref().map(|label| &label.name),
+        inner_labels: Vec::new(),
+        depth: 0,
+        error: None,
+    };
     exits.visit_block_mut(&mut body);
     exits.error.map_or(Ok(()), Err)?;
 
@@ -65,7 +75,9 @@ fn count_of(items: &Expr) -> Result<TokenStream> {
             let last = usize::from(matches!(limits, RangeLimits::Closed(_)));
             Ok(quote!(((#end) as isize + #last as isize - (#start) as isize) as usize))
         }
-        Expr::MethodCall(call) if call.method == "rev" || call.method == "enumerate" => count_of(&call.receiver),
+        Expr::MethodCall(call) if call.method == "rev" || call.method == "enumerate" => {
+            count_of(&call.receiver)
+        }
         Expr::MethodCall(call) if call.method == "step_by" => {
             let (count, step) = (count_of(&call.receiver)?, &call.args);
             Ok(quote!((#count).div_ceil(#step)))
@@ -107,7 +119,9 @@ impl VisitMut for Exits<'_> {
             }
             Expr::Break(exit) if self.stays_inside(exit.label.as_ref()) => {}
             Expr::Continue(exit) if self.stays_inside(exit.label.as_ref()) => {}
-            Expr::Continue(exit) if self.is_own(exit.label.as_ref()) => *expr = parse_quote!(return),
+            Expr::Continue(exit) if self.is_own(exit.label.as_ref()) => {
+                *expr = parse_quote!(return)
+            }
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => {
                 let message = "an unrolled loop cannot be left early; put an `if` around the rest of its body";
                 self.error = Some(Error::new(super::start_of(expr), message));

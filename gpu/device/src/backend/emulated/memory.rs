@@ -28,7 +28,10 @@ impl InGlobal {
 
 impl InShared {
     #[track_caller]
-    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(ordinal: usize, name: &'static str) -> Self {
+    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(
+        ordinal: usize,
+        name: &'static str,
+    ) -> Self {
         Self(thread::declare_shared(ordinal, name, size_of::<A::Element>(), &A::SHAPE))
     }
 

@@ -46,7 +46,8 @@ pub fn ballot(name: &'static str, mask: u32, vote: bool) -> u32 {
 pub fn approximate(function: Approximate, x: f32) -> f32 {
     // The unit takes its angle in turns, as an `f32`, which is why large angles lose accuracy.
     let angle = || f64::from(x * (1.0 / TAU) as f32) * TAU;
-    let to_fixed_point = |value: f64| ((value * f64::from(1 << 22)).trunc() / f64::from(1 << 22)) as f32;
+    let to_fixed_point =
+        |value: f64| ((value * f64::from(1 << 22)).trunc() / f64::from(1 << 22)) as f32;
     let without_last_bit = |value: f32| f32::from_bits(value.to_bits() & !1);
     match function {
         Approximate::Sin => to_fixed_point(angle().sin()),

@@ -34,7 +34,7 @@ macro_rules! instruction {
 }
 
 macro_rules! writable {
-    ($pointer:ident, $space:literal, $scope:literal) => {
+    ($pointer:ident, $space:literal) => {
         impl Writable for $pointer {
             #[inline(always)]
             fn store<T: Element, const N: usize>(self, values: [T; N]) {
@@ -45,7 +45,7 @@ macro_rules! writable {
             fn update<T: Atomic>(self, update: Update, operand: T) -> T {
                 macro_rules! atom {
                     ($operation:literal) => {
-                        instruction!(self.address(), concat!("atom", $space, $operation), "{}, [{}], {};", operand)
+                        instruction!(self.0, concat!("atom", $space, $operation), "{}, [{}], {};", operand)
                     };
                 }
                 match (update, T::CLASS) {
@@ -65,45 +65,31 @@ macro_rules! writable {
 
             #[inline(always)]
             fn compare_exchange<T: Atomic>(self, expected: T, new: T) -> T {
-                instruction!(self.address(), concat!("atom", $space, ".cas.b"), "{}, [{}], {}, {};", expected, new)
+                instruction!(self.0, concat!("atom", $space, ".cas.b"), "{}, [{}], {}, {};", expected, new)
             }
 
             #[inline(always)]
             fn load_acquire<T: Atomic>(self) -> T {
-                instruction!(self.address(), concat!("ld.acquire", $scope, $space, ".b"), "{}, [{}];")
+                instruction!(self.0, concat!("ld.acquire.gpu", $space, ".b"), "{}, [{}];")
             }
 
             #[inline(always)]
             fn store_release<T: Atomic>(self, value: T) {
-                let (address, bits) = (self.address(), to_bits(value));
+                let (address, bits) = (self.0, to_bits(value));
                 // SAFETY: `Buffer` keeps the address in bounds, and the register is as wide as the element.
                 unsafe {
                     if size_of::<T>() == 4 {
-                        asm!(concat!("st.release", $scope, $space, ".b32 [{}], {};"), in(reg64) address, in(reg32) bits as u32, options(nostack));
+                        asm!(concat!("st.release.gpu", $space, ".b32 [{}], {};"), in(reg64) address, in(reg32) bits as u32, options(nostack));
                     } else {
-                        asm!(concat!("st.release", $scope, $space, ".b64 [{}], {};"), in(reg64) address, in(reg64) bits, options(nostack));
+                        asm!(concat!("st.release.gpu", $space, ".b64 [{}], {};"), in(reg64) address, in(reg64) bits, options(nostack));
                     }
                 }
             }
         }
     };
 }
-writable!(InGlobal, ".global", ".gpu");
-writable!(InShared, ".shared", ".gpu");
-
-impl InGlobal {
-    #[inline(always)]
-    fn address(self) -> *mut u8 {
-        self.0
-    }
-}
-
-impl InShared {
-    #[inline(always)]
-    fn address(self) -> u64 {
-        self.0.into()
-    }
-}
+writable!(InGlobal, ".global");
+writable!(InShared, ".shared");
 
 /// Any update, built from compare-and-swap.
 #[inline(always)]

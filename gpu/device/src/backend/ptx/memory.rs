@@ -1,8 +1,9 @@
 //! Loads and stores on a GPU.
 //!
 //! Rust's pointers have no address space. LLVM works it out for those that come from a kernel's
-//! parameters, but would reach shared and constant memory by slow generic accesses. So those two are
-//! addressed as the hardware does it, by 32-bit offsets, with each instruction spelled out.
+//! parameters, but would reach shared and constant memory by slow generic accesses. So for those
+//! two each instruction is spelled out. Their addresses are still pointers, never dereferenced in Rust,
+//! because only in pointer arithmetic does LLVM keep constant offsets apart, for `ptxas` to fold in.
 
 use core::ffi::c_char;
 use core::panic::Location;
@@ -20,11 +21,11 @@ pub struct InGlobal(pub(super) *mut u8);
 
 /// An address in a block's shared memory.
 #[derive(Clone, Copy)]
-pub struct InShared(pub(super) u32);
+pub struct InShared(pub(super) *mut u8);
 
 /// An address in constant memory.
 #[derive(Clone, Copy)]
-pub struct InConstant(u32);
+pub struct InConstant(*mut u8);
 
 /// LLVM moves a vector in one instruction, where it would split an array.
 #[derive(Clone, Copy)]
@@ -34,13 +35,16 @@ struct Words<const N: usize>([u32; N]);
 impl InShared {
     /// Each copy of this instruction is an array of its own, so it stands once, at a kernel's top.
     #[inline(always)]
-    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(_ordinal: usize, _name: &'static str) -> Self {
-        let address: u32;
+    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(
+        _ordinal: usize,
+        _name: &'static str,
+    ) -> Self {
+        let address: *mut u8;
         // SAFETY: it only declares memory, and takes its address.
         unsafe {
             asm!(
-                "{{ .shared .align 16 .b8 array[{bytes}]; mov.u32 {address}, array; }}",
-                address = out(reg32) address,
+                "{{ .shared .align 16 .b8 array[{bytes}]; mov.u64 {address}, array; }}",
+                address = out(reg64) address,
                 bytes = const size_of::<A>(),
                 options(nostack, nomem),
             );
@@ -50,12 +54,12 @@ impl InShared {
 
     #[inline(always)]
     pub(crate) fn of_launch(_name: &'static str, _element_bytes: usize) -> (Self, usize) {
-        let (address, bytes): (u32, u32);
+        let (address, bytes): (*mut u8, u32);
         // SAFETY: `warplab-build` declares this array in every module.
         unsafe {
             asm!(
-                "mov.u32 {address}, launch_shared_memory; mov.u32 {bytes}, %dynamic_smem_size;",
-                address = out(reg32) address,
+                "mov.u64 {address}, launch_shared_memory; mov.u32 {bytes}, %dynamic_smem_size;",
+                address = out(reg64) address,
                 bytes = out(reg32) bytes,
                 options(nostack, nomem, pure),
             );
@@ -68,18 +72,24 @@ impl InShared {
         // SAFETY: `Buffer` keeps the address in bounds, and `V` is made of elements, which are plain bits.
         unsafe {
             match size_of::<V>() {
-                1 => asm!("st.shared.b8 [{}], {};", in(reg32) self.0, in(reg16) u16::from(recast::<V, u8>(value)), options(nostack)),
-                2 => asm!("st.shared.b16 [{}], {};", in(reg32) self.0, in(reg16) recast::<V, u16>(value), options(nostack)),
-                4 => asm!("st.shared.b32 [{}], {};", in(reg32) self.0, in(reg32) recast::<V, u32>(value), options(nostack)),
+                1 => {
+                    asm!("st.shared.b8 [{}], {};", in(reg64) self.0, in(reg16) u16::from(recast::<V, u8>(value)), options(nostack))
+                }
+                2 => {
+                    asm!("st.shared.b16 [{}], {};", in(reg64) self.0, in(reg16) recast::<V, u16>(value), options(nostack))
+                }
+                4 => {
+                    asm!("st.shared.b32 [{}], {};", in(reg64) self.0, in(reg32) recast::<V, u32>(value), options(nostack))
+                }
                 8 => {
                     let [a, b]: [u32; 2] = recast(value);
-                    asm!("st.shared.v2.b32 [{}], {{{}, {}}};", in(reg32) self.0, in(reg32) a, in(reg32) b, options(nostack));
+                    asm!("st.shared.v2.b32 [{}], {{{}, {}}};", in(reg64) self.0, in(reg32) a, in(reg32) b, options(nostack));
                 }
                 _ => {
                     let [a, b, c, d]: [u32; 4] = recast(value);
                     asm!(
                         "st.shared.v4.b32 [{}], {{{}, {}, {}, {}}};",
-                        in(reg32) self.0, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d,
+                        in(reg64) self.0, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d,
                         options(nostack),
                     );
                 }
@@ -148,12 +158,12 @@ macro_rules! offset_pointer {
         impl Pointer for $pointer {
             #[inline(always)]
             fn advanced(self, bytes: usize) -> Self {
-                Self(self.0.wrapping_add(bytes as u32))
+                Self(self.0.wrapping_add(bytes))
             }
 
             #[inline(always)]
             fn is_aligned(self, bytes: usize) -> bool {
-                self.0.is_multiple_of(bytes as u32)
+                self.0.addr().is_multiple_of(bytes)
             }
 
             #[inline(always)]
@@ -163,21 +173,21 @@ macro_rules! offset_pointer {
                 unsafe {
                     match size_of::<[T; N]>() {
                         1 => {
-                            asm!(concat!($load, ".u8 {}, [{}];"), out(reg16) half, in(reg32) self.0, options(nostack, readonly));
+                            asm!(concat!($load, ".u8 {}, [{}];"), out(reg16) half, in(reg64) self.0, options(nostack, readonly));
                             recast(half as u8)
                         }
                         2 => {
-                            asm!(concat!($load, ".b16 {}, [{}];"), out(reg16) half, in(reg32) self.0, options(nostack, readonly));
+                            asm!(concat!($load, ".b16 {}, [{}];"), out(reg16) half, in(reg64) self.0, options(nostack, readonly));
                             recast(half)
                         }
                         4 => {
-                            asm!(concat!($load, ".b32 {}, [{}];"), out(reg32) a, in(reg32) self.0, options(nostack, readonly));
+                            asm!(concat!($load, ".b32 {}, [{}];"), out(reg32) a, in(reg64) self.0, options(nostack, readonly));
                             recast(a)
                         }
                         8 => {
                             asm!(
                                 concat!($load, ".v2.b32 {{{}, {}}}, [{}];"),
-                                out(reg32) a, out(reg32) b, in(reg32) self.0,
+                                out(reg32) a, out(reg32) b, in(reg64) self.0,
                                 options(nostack, readonly),
                             );
                             recast([a, b])
@@ -185,7 +195,7 @@ macro_rules! offset_pointer {
                         _ => {
                             asm!(
                                 concat!($load, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"),
-                                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg32) self.0,
+                                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg64) self.0,
                                 options(nostack, readonly),
                             );
                             recast([a, b, c, d])
@@ -210,7 +220,13 @@ offset_pointer!(InConstant, "ld.const");
 #[track_caller]
 fn fail_bounds_check() -> ! {
     unsafe extern "C" {
-        fn __assertfail(message: *const c_char, file: *const c_char, line: u32, function: *const c_char, char_size: usize);
+        fn __assertfail(
+            message: *const c_char,
+            file: *const c_char,
+            line: u32,
+            function: *const c_char,
+            char_size: usize,
+        );
     }
     let place = Location::caller();
     let file = place.file_as_c_str().as_ptr();

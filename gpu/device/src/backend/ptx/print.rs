@@ -34,10 +34,14 @@ impl Arguments for () {
 }
 
 impl<T: Printable, Rest: Arguments> Arguments for Argument<T, Rest> {
-    const CONVERSIONS: Option<&'static Conversions> = Some(&Conversions(T::CONVERSION, Rest::CONVERSIONS));
+    const CONVERSIONS: Option<&'static Conversions> =
+        Some(&Conversions(T::CONVERSION, Rest::CONVERSIONS));
 }
 
-const fn c_format<const LEN: usize>(template: &str, mut conversions: Option<&Conversions>) -> [u8; LEN] {
+const fn c_format<const LEN: usize>(
+    template: &str,
+    mut conversions: Option<&Conversions>,
+) -> [u8; LEN] {
     let (template, mut format) = (template.as_bytes(), [0; LEN]);
     let (mut read, mut written) = (0, 0);
     while read < template.len() {

@@ -11,8 +11,8 @@ use std::panic::Location;
 
 pub use flow::{Call, Loop, leave, spend_fuel};
 pub use memory::{
-    Address, Ordering, atomic, constant, declare_shared, is_aligned, launch_shared, out_of_bounds, parameter,
-    read, write,
+    Address, Ordering, atomic, constant, declare_shared, is_aligned, launch_shared, out_of_bounds,
+    parameter, read, write,
 };
 pub use warp::{Exchange, exchange, shuffle, sync_warp};
 

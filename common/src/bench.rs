@@ -1,0 +1,94 @@
+//! The `bench` command.
+
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, ensure};
+
+use crate::check::{Inputs, Outcome, Place, Plan, Settings, Status, Trials, check};
+use crate::render::{self, Row};
+use crate::{Case, Context, Exercise, Size, Values};
+
+pub fn run(context: &Context<'_>) -> Result<ExitCode> {
+    let gpu = context.require_gpu("bench")?;
+    let mut work = Vec::new();
+    for &exercise in &context.exercises {
+        let (sizes, is_users_own) = (exercise.task.sizes(), !context.inputs.sizes.is_empty());
+        let fits = |size: &Size| {
+            context.settings.limits.admit_to_gpu(&exercise.task.cost(size), &gpu.info)
+        };
+        let mut chosen = Vec::new();
+        for size in if is_users_own { &context.inputs.sizes } else { &sizes.bench } {
+            match sizes.accept(size).and_then(|size| fits(&size).map(|()| size)) {
+                Ok(size) => chosen.push(size),
+                Err(why) if is_users_own => {
+                    return Err(why)
+                        .with_context(|| format!("`{}` cannot run {size}", exercise.name));
+                }
+                Err(why) => eprintln!("`{}` skips {size}: {why}", exercise.name),
+            }
+        }
+        work.extend((!chosen.is_empty()).then_some((exercise, chosen)));
+    }
+    ensure!(!work.is_empty(), "these exercises have no benchmark");
+
+    let say = |text: String| {
+        if !context.json {
+            render::print(&text)
+        }
+    };
+    say(context.heading.text());
+    let (mut rows, mut stopped) = (Vec::new(), Vec::new());
+    for (exercise, sizes) in work {
+        let first = rows.len();
+        let outcome = measure(context, exercise, sizes, &mut rows)?;
+        if rows.len() > first {
+            say(render::bench::table(exercise, &rows[first..], &gpu.info));
+        }
+        if let Some(outcome) = outcome {
+            say(render::text::outcome(context.lab, &outcome));
+            stopped.push(outcome);
+        }
+    }
+    if context.json {
+        render::print(&render::json::bench(
+            context.lab,
+            &context.heading,
+            context.settings.seed,
+            &rows,
+            &stopped,
+        ));
+    }
+    Ok(context.exit_code(stopped.iter().map(|outcome| outcome.status)))
+}
+
+/// Adds a row for each size. Returns the outcome that stopped it, if one did.
+fn measure<'a>(
+    context: &Context<'_>,
+    exercise: &'a Exercise,
+    sizes: Vec<Size>,
+    rows: &mut Vec<Row>,
+) -> Result<Option<Outcome<'a>>> {
+    // A time means nothing for racy code, and an endless kernel is better met in the emulator.
+    let emulator_only = Settings { gpu: None, ..context.settings.clone() };
+    let outcome =
+        check(exercise, &Plan::new(exercise, &Inputs::default(), &emulator_only)?, &emulator_only)?;
+    if matches!(outcome.status, Status::Failed | Status::Todo) {
+        return Ok(Some(outcome));
+    }
+    let mut trials = Trials::new(exercise, &context.settings);
+    for size in sizes {
+        let case =
+            Case::new(size, context.inputs.values.unwrap_or(Values::Random), context.settings.seed);
+        let trial = trials.run(&case, Place::TimedGpu { with_peer: true })?;
+        match trial.timing.clone().filter(|_| trial.passed()) {
+            Some(timing) => rows.push(Row {
+                name: exercise.name,
+                cost: exercise.task.cost(&case.size),
+                size: case.size,
+                timing,
+            }),
+            None => return Ok(Some(Outcome::of_stopped(exercise, trial))),
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,103 @@
+//! Checks an exercise: in the emulator, and then on a GPU if there is one.
+
+mod explain;
+mod meter;
+mod outcome;
+mod plan;
+mod search;
+mod trial;
+mod waits;
+
+use anyhow::Result;
+pub use outcome::{Failure, GpuRun, Outcome, Status};
+pub use plan::{Inputs, Plan};
+pub use trial::{Place, Trial, Trials};
+use warplab::DeviceInfo;
+
+use crate::{Case, Exercise, Limits, Values};
+
+/// A GPU that can run the kernels.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    /// Its number for the driver.
+    pub ordinal: u32,
+    /// What it is.
+    pub info: DeviceInfo,
+}
+
+/// What all checks of one run share.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Decides the random sizes, the numbers and the emulator's schedule.
+    pub seed: u64,
+    /// The GPU to use after the emulator.
+    pub gpu: Option<Gpu>,
+    /// How much a run may take.
+    pub limits: Limits,
+    /// Whether a long case shows its progress on standard error.
+    pub shows_progress: bool,
+}
+
+impl Settings {
+    /// The seed of a run that names none.
+    pub const DEFAULT_SEED: u64 = 1;
+
+    /// Settings for the emulator alone.
+    pub fn new(limits: Limits) -> Self {
+        Self { seed: Self::DEFAULT_SEED, gpu: None, limits, shows_progress: false }
+    }
+}
+
+/// Runs `plan`, stopping at the first case that fails.
+pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Result<Outcome<'a>> {
+    let mut trials = Trials::new(exercise, settings);
+    let mut outcome = Outcome::new(exercise);
+    let sizes = exercise.task.sizes();
+
+    // The goal is judged at its own size, whatever else runs.
+    let measured = Case::new(sizes.measured.clone(), Values::Random, settings.seed);
+    let needs_measuring = !plan.is_users_own || !exercise.goal.0.is_empty();
+    for case in plan
+        .emulated
+        .iter()
+        .chain(needs_measuring.then_some(&measured).filter(|case| !plan.emulated.contains(case)))
+    {
+        let Some(trial) =
+            outcome.unless_stopped(trials.run(case, Place::Emulator)?, &mut trials, plan)?
+        else {
+            return Ok(outcome);
+        };
+        outcome.emulated_cases += 1;
+        if *case == measured {
+            outcome.goal = exercise
+                .goal
+                .0
+                .iter()
+                .map(|target| target.measure(&trial.report, &case.size))
+                .collect();
+        }
+        let is_users_own = plan.is_users_own && plan.emulated.contains(case);
+        if is_users_own || *case == measured && outcome.shown.is_none() {
+            outcome.shown = Some(trial);
+        }
+    }
+
+    if let Some(gpu) = &settings.gpu {
+        outcome.gpu = Some(GpuRun::new(gpu.info.clone()));
+        let checked =
+            plan.on_gpu.iter().flat_map(|case| [(case, Place::CheckedGpu), (case, Place::FastGpu)]);
+        let timed = plan.timed.iter().map(|case| (case, Place::TimedGpu { with_peer: false }));
+        for (case, place) in checked.chain(timed) {
+            let Some(trial) =
+                outcome.unless_stopped(trials.run(case, place)?, &mut trials, plan)?
+            else {
+                return Ok(outcome);
+            };
+            outcome.add_gpu_trial(trial);
+        }
+    }
+    outcome.status =
+        if outcome.goal.iter().all(|target| target.met) { Status::Passed } else { Status::Slow };
+    Ok(outcome)
+}

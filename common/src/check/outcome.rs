@@ -1,0 +1,160 @@
+//! The result of checking an exercise.
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+use warplab::DeviceInfo;
+use warplab::emulator::{Finding, Site};
+
+use super::{Place, Plan, Trial, Trials, search, waits};
+use crate::{Answer, Case, Exercise, Measured, Timing};
+
+/// The verdict on an exercise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Right, and as good as its goal.
+    Passed,
+    /// Wrong or faulty on some case.
+    Failed,
+    /// It reached a `todo!()`.
+    Todo,
+    /// Right, but short of its goal.
+    Slow,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["passed", "failed", "todo", "slow"][*self as usize])
+    }
+}
+
+/// More about a failure, whose smallest case is [`Outcome::shown`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The user's own case, if that is what failed first and it was then shrunk.
+    pub shrunk_from: Option<Case>,
+    /// Families of shapes that pass, in words.
+    pub passing: Vec<String>,
+}
+
+/// What happened on a GPU.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpuRun {
+    /// The GPU.
+    pub device: DeviceInfo,
+    /// The cases that passed there, with bounds checks and without.
+    pub cases: usize,
+    /// The case that was timed, and its time.
+    pub timed: Option<(Case, Timing)>,
+    /// The latest case, and its answer.
+    pub latest: Option<(Case, Answer)>,
+}
+
+impl GpuRun {
+    pub(super) fn new(device: DeviceInfo) -> Self {
+        Self { device, cases: 0, timed: None, latest: None }
+    }
+}
+
+/// All that a check found out.
+#[non_exhaustive]
+pub struct Outcome<'a> {
+    /// What was checked.
+    pub exercise: &'a Exercise,
+    /// The verdict.
+    pub status: Status,
+    /// The cases that passed in the emulator.
+    pub emulated_cases: usize,
+    /// The run that a report shows: the smallest failure, else the user's own case, else the measured one.
+    pub shown: Option<Trial>,
+    /// Set once a failure has been looked into.
+    pub failure: Option<Failure>,
+    /// Each target of the goal, once all cases have passed in the emulator.
+    pub goal: Vec<Measured>,
+    /// Set once the GPU's turn has come.
+    pub gpu: Option<GpuRun>,
+}
+
+impl<'a> Outcome<'a> {
+    pub(super) fn new(exercise: &'a Exercise) -> Self {
+        Self {
+            exercise,
+            status: Status::Failed,
+            emulated_cases: 0,
+            shown: None,
+            failure: None,
+            goal: Vec::new(),
+            gpu: None,
+        }
+    }
+
+    /// The outcome of a single trial that did not pass, for a command to report.
+    pub fn of_stopped(exercise: &'a Exercise, trial: Trial) -> Self {
+        let status = if trial.todo.is_some() { Status::Todo } else { Status::Failed };
+        Self { status, shown: Some(trial), ..Self::new(exercise) }
+    }
+
+    /// What is wrong.
+    pub fn findings(&self) -> &[Finding] {
+        self.shown
+            .as_ref()
+            .filter(|_| self.status == Status::Failed)
+            .map_or(&[], |trial| &trial.findings)
+    }
+
+    /// The `todo!()` that was reached.
+    pub fn todo(&self) -> Option<&Site> {
+        self.shown.as_ref()?.todo.as_ref()?.as_ref()
+    }
+
+    /// The latest right answer, from the GPU if there was one.
+    pub fn answer(&self) -> Option<(&Case, &Answer)> {
+        let on_gpu = self
+            .gpu
+            .as_ref()
+            .and_then(|gpu| gpu.latest.as_ref())
+            .map(|(case, answer)| (case, answer));
+        let emulated =
+            || self.shown.as_ref().and_then(|trial| Some((&trial.case, trial.answer.as_ref()?)));
+        on_gpu.or_else(emulated).filter(|_| matches!(self.status, Status::Passed | Status::Slow))
+    }
+
+    /// Gives a trial that passed back. Any other ends the check, and is looked into.
+    pub(super) fn unless_stopped(
+        &mut self,
+        trial: Trial,
+        trials: &mut Trials<'_>,
+        plan: &Plan,
+    ) -> Result<Option<Trial>> {
+        if trial.passed() {
+            return Ok(Some(trial));
+        }
+        if trial.todo.is_some() {
+            (self.status, self.shown) = (Status::Todo, Some(trial));
+            return Ok(None);
+        }
+        let first = trial.case.clone();
+        let mut smallest = search::shrink(trial, trials)?;
+        if smallest.place == Place::Emulator
+            && let Some(finding) = waits::missing_wait(&smallest, trials)?
+        {
+            smallest.findings = vec![finding];
+        }
+        let shrunk_from = (plan.is_users_own && first != smallest.case).then_some(first);
+        self.failure =
+            Some(Failure { shrunk_from, passing: search::passing_shapes(&smallest, trials)? });
+        self.shown = Some(smallest);
+        Ok(None)
+    }
+
+    pub(super) fn add_gpu_trial(&mut self, trial: Trial) {
+        let Some(gpu) = &mut self.gpu else { return };
+        gpu.cases += usize::from(trial.place == Place::FastGpu);
+        gpu.timed = trial.timing.map(|timing| (trial.case.clone(), timing));
+        gpu.latest = trial.answer.map(|answer| (trial.case, answer));
+    }
+}

@@ -1,0 +1,187 @@
+//! One run of one case, and what was wrong with it.
+
+use anyhow::Result;
+use indicatif::HumanBytes;
+use warplab::emulator::{Config, Finding, Kind, Report, Site};
+
+use super::meter::Meter;
+use super::{Settings, explain};
+use crate::compare::{Map, Mismatch};
+use crate::worker::{Ended, Ending, Mode, Reply, Request, Worker};
+use crate::{Answer, Case, Exercise, Timing};
+
+/// Where a case runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// In the emulator.
+    Emulator,
+    /// On the GPU, with bounds checks.
+    CheckedGpu,
+    /// On the GPU, in the build that is timed.
+    FastGpu,
+    /// On the GPU, many times.
+    TimedGpu {
+        /// Whether the peer is timed too.
+        with_peer: bool,
+    },
+}
+
+/// One run of one case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// What ran.
+    pub case: Case,
+    /// Where.
+    pub place: Place,
+    /// What was wrong.
+    pub findings: Vec<Finding>,
+    /// Whether it reached a `todo!()`, and which.
+    pub todo: Option<Option<Site>>,
+    /// What the emulator saw.
+    pub report: Report,
+    /// What the code returned, if it did.
+    pub answer: Option<Answer>,
+    /// What the host code and the kernels printed.
+    pub printed: String,
+    /// Where the output is wrong.
+    pub map: Option<Map>,
+    /// Its time, in [`Place::TimedGpu`].
+    pub timing: Option<Timing>,
+}
+
+impl Trial {
+    /// Whether it was right, and free of faults.
+    pub fn passed(&self) -> bool {
+        self.findings.is_empty() && self.todo.is_none()
+    }
+
+    pub(super) fn has(&self, kind: Kind) -> bool {
+        self.findings.iter().any(|finding| finding.kind == kind)
+    }
+}
+
+/// Runs the cases of one exercise, in workers that it starts as they are needed.
+pub struct Trials<'a> {
+    pub(super) exercise: &'a Exercise,
+    pub(super) settings: &'a Settings,
+    /// How the emulator is set up, but for the seed and the limits.
+    pub config: Config,
+    /// For the emulator, and for the GPU.
+    workers: [Option<Worker>; 2],
+}
+
+impl<'a> Trials<'a> {
+    /// Starts no worker yet.
+    pub fn new(exercise: &'a Exercise, settings: &'a Settings) -> Self {
+        Self { exercise, settings, config: Config::default(), workers: [None, None] }
+    }
+
+    /// Runs `case`, and judges it.
+    pub fn run(&mut self, case: &Case, place: Place) -> Result<Trial> {
+        let (Exercise { name, code, task, .. }, limits) = (self.exercise, &self.settings.limits);
+        let cost = task.cost(&case.size);
+        let device = self.settings.gpu.as_ref().map_or(0, |gpu| gpu.ordinal);
+        let mode = match place {
+            Place::Emulator => Mode::Emulated(Config {
+                seed: case.seed,
+                step_limit: limits.step_limit(&cost),
+                memory_bytes: self
+                    .config
+                    .memory_bytes
+                    .max(2 * (cost.input_bytes + cost.output_bytes) as usize),
+                ..self.config.clone()
+            }),
+            Place::CheckedGpu | Place::FastGpu => {
+                Mode::Gpu { device, checks_bounds: place == Place::CheckedGpu }
+            }
+            Place::TimedGpu { with_peer } => Mode::Timed { device, with_peer },
+        };
+        // A GPU gives no sign of progress, and first has to start up and compile the PTX.
+        let patience =
+            limits.patience(&cost).saturating_mul(if place == Place::Emulator { 1 } else { 6 });
+
+        let slot = &mut self.workers[usize::from(place != Place::Emulator)];
+        let mut worker =
+            slot.take().map_or_else(|| Worker::start(limits.memory_bytes() as u64), Ok)?;
+        let title = format!("{name} at {}", task.sizes().describe(&case.size));
+        let mut meter = self.settings.shows_progress.then(|| Meter::new(title));
+        let request =
+            Request { exercise: (*name).to_owned(), code: *code, case: case.clone(), mode };
+        let ended = worker.ask(&request, patience, |progress| {
+            meter.iter_mut().for_each(|meter| meter.show(progress))
+        })?;
+        drop(meter);
+
+        let mut trial = Trial {
+            case: case.clone(),
+            place,
+            findings: Vec::new(),
+            todo: None,
+            report: Report::default(),
+            answer: None,
+            printed: worker.take_printed(),
+            map: None,
+            timing: None,
+        };
+        match ended {
+            Ended::Replied(reply) => {
+                // A fault leaves a GPU's context useless, and so may one that the exercise provokes.
+                let is_sound = place == Place::Emulator || matches!(reply.ending, Ending::Answered(..));
+                *slot = is_sound.then_some(worker);
+                self.judge(*reply, &mut trial)?;
+            }
+            Ended::Crashed(status) => trial.findings.push(
+                Finding::new(Kind::Panic, format!("the program crashed ({status})"))
+                    .help("look for recursion without end, a very large local array, a call of `exit`, or `unsafe` code"),
+            ),
+            Ended::Hung(patience) => trial.findings.push(
+                Finding::new(Kind::Timeout, format!("the code made no progress for {} s", patience.as_secs()))
+                    .help("check that each loop in the host code ends; on a very slow machine, raise `--timeout`"),
+            ),
+            Ended::OutOfMemory(bytes) => trial.findings.push(
+                Finding::new(Kind::Panic, format!("the program was stopped while holding {} of memory", HumanBytes(bytes)))
+                    .help("look for a loop that allocates without end; if the machine has more, raise `--max-memory`"),
+            ),
+        }
+        Ok(trial)
+    }
+
+    fn judge(&self, Reply { ending, mut report }: Reply, trial: &mut Trial) -> Result<()> {
+        let task = &self.exercise.task;
+        trial.findings = std::mem::take(&mut report.findings);
+        trial.findings.retain(|finding| !task.expects(finding));
+        trial.todo = report.todo.clone().map(Some);
+        // On a GPU the kernels' text comes through the same pipe as the host's.
+        let kernels_printed =
+            if trial.place == Place::Emulator { &report.printed } else { &trial.printed }.clone();
+        trial.printed += &report.printed;
+        trial.report = report;
+
+        // An error that a finding already explains is only its echo.
+        let is_explained = !trial.passed();
+        match ending {
+            Ending::Todo(site) => trial.todo = Some(site),
+            Ending::Failed { .. } | Ending::Panicked { .. } if is_explained => {}
+            Ending::Failed { message, site, code } => {
+                trial.findings.push(explain::error(message, site, code))
+            }
+            Ending::Panicked { message, site } => {
+                trial.findings.push(
+                    Finding::new(Kind::Panic, format!("the host code panicked: {message}"))
+                        .label(site, "here"),
+                );
+            }
+            Ending::Answered(mut answer, timing) => {
+                answer.printed = kernels_printed;
+                let mismatch = match answer.breach.clone() {
+                    Some(breach) => Some(Mismatch::new(breach)),
+                    None => task.judge(&trial.case, &answer)?,
+                };
+                explain::answer(trial, mismatch, &task.cost(&trial.case.size));
+                (trial.answer, trial.timing) = (Some(answer), timing);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,33 @@
+//! What the labs share: oracles, generated cases, the runner and the benchmark.
+//!
+//! A lab is a list of [`Exercise`]s. Each has a [`Task`], which makes inputs, calls the student's code
+//! and judges the answer. `docs/architecture.md` shows how the parts fit.
+
+mod bench;
+mod case;
+pub mod check;
+mod cli;
+pub mod compare;
+mod goal;
+pub mod harness;
+mod lab;
+mod limits;
+pub mod matmul;
+pub mod output;
+pub mod render;
+mod runner;
+mod size;
+mod strategy;
+mod task;
+mod timer;
+mod worker;
+
+pub use case::{Case, Values};
+pub use goal::{Goal, Measured, Target};
+pub use lab::{Code, Exercise, Lab, Level, Sources};
+pub use limits::Limits;
+pub use runner::Context;
+pub use size::{Axis, Size, Sizes};
+pub use task::{Answer, Cost, Resident, Task};
+pub use timer::{Timer, Timing};
+pub use worker::serve_if_asked;

@@ -1,0 +1,159 @@
+//! cuBLAS, loaded at run time if the machine has it.
+
+use std::ffi::c_void;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::{env, ptr};
+
+use libloading::Library;
+use warplab::DeviceMemory;
+use warplab::prelude::*;
+
+type Handle = *mut c_void;
+type Create = unsafe extern "system" fn(*mut Handle) -> i32;
+type Destroy = unsafe extern "system" fn(Handle) -> i32;
+/// The handle, two transposition flags, M, N, K, α, A and its stride, B and its, β, C and its.
+type Sgemm = unsafe extern "system" fn(
+    Handle,
+    i32,
+    i32,
+    i32,
+    i32,
+    i32,
+    &f32,
+    u64,
+    i32,
+    u64,
+    i32,
+    &f32,
+    u64,
+    i32,
+) -> i32;
+
+static LIBRARY: LazyLock<Option<(PathBuf, Library)>> = LazyLock::new(|| {
+    // SAFETY: loading cuBLAS runs only its own initialisers, as linking to it would.
+    candidates()
+        .into_iter()
+        .find_map(|path| Some((path.clone(), unsafe { Library::new(&path) }.ok()?)))
+});
+
+/// The library's names, first for the system to look up, and then in the toolkit's usual folders.
+fn candidates() -> Vec<PathBuf> {
+    let names = [13, 12, 11].map(|version| {
+        if cfg!(windows) {
+            format!("cublas64_{version}.dll")
+        } else {
+            format!("libcublas.so.{version}")
+        }
+    });
+    let roots = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"]
+        .into_iter()
+        .filter_map(env::var_os)
+        .map(PathBuf::from);
+    let folders = roots
+        .chain(["/usr/local/cuda".into()])
+        .flat_map(|root| ["lib64", "lib", "bin", "bin/x64"].map(|folder| root.join(folder)));
+    std::iter::once(PathBuf::new())
+        .chain(folders)
+        .flat_map(|folder| names.clone().map(|name| folder.join(name)))
+        .collect()
+}
+
+/// Where cuBLAS was found, if it was.
+pub fn location() -> Option<PathBuf> {
+    LIBRARY.as_ref().map(|(path, _)| path.clone())
+}
+
+/// A cuBLAS handle on the current GPU. In its default mode it multiplies in true `f32`, not in TF32.
+pub struct Cublas {
+    handle: Handle,
+    sgemm: Sgemm,
+    destroy: Destroy,
+}
+
+impl Cublas {
+    /// `None` if the machine has no cuBLAS.
+    pub fn load() -> Result<Option<Self>> {
+        let Some((_, library)) = LIBRARY.as_ref() else { return Ok(None) };
+        let mut handle = ptr::null_mut();
+        // SAFETY: these are the signatures in `cublas_api.h`, and the library is never unloaded.
+        unsafe {
+            let (sgemm, destroy) = (
+                *library.get::<Sgemm>("cublasSgemm_v2")?,
+                *library.get::<Destroy>("cublasDestroy_v2")?,
+            );
+            check("cublasCreate", library.get::<Create>("cublasCreate_v2")?(&raw mut handle))?;
+            Ok(Some(Self { handle, sgemm, destroy }))
+        }
+    }
+
+    /// Queues `c = a·b` for row-major matrices, on the default stream.
+    pub fn multiply(
+        &self,
+        a: &DeviceSlice<f32>,
+        b: &DeviceSlice<f32>,
+        c: &mut DeviceSlice<f32>,
+        m: usize,
+        n: usize,
+        k: usize,
+    ) -> Result<()> {
+        self.gemm(1.0, (a, false), (b, false), 0.0, c, [m, n, k])
+    }
+
+    /// Queues `c = alpha·op(a)·op(b) + beta·c` for row-major matrices. A flag says that its matrix is
+    /// stored transposed.
+    pub fn gemm(
+        &self,
+        alpha: f32,
+        (a, a_is_transposed): (&DeviceSlice<f32>, bool),
+        (b, b_is_transposed): (&DeviceSlice<f32>, bool),
+        beta: f32,
+        c: &mut DeviceSlice<f32>,
+        [m, n, k]: [usize; 3],
+    ) -> Result<()> {
+        if [a.len(), b.len(), c.len()] != [m * k, k * n, m * n] {
+            return Err(Error::msg("the matrices' lengths do not match M, N and K"));
+        }
+        let (m, n, k) = (i32::try_from(m)?, i32::try_from(n)?, i32::try_from(k)?);
+        let (a_stride, b_stride) =
+            (if a_is_transposed { m } else { k }, if b_is_transposed { k } else { n });
+        let [a, b, c] = [a, b, c].map(|matrix| matrix.extent().0);
+        // cuBLAS is column-major, where these buffers read as their transposes. So it computes Cᵀ = Bᵀ·Aᵀ.
+        // SAFETY: the handle is alive, and the buffers have the lengths that the sizes imply.
+        let status = unsafe {
+            (self.sgemm)(
+                self.handle,
+                b_is_transposed.into(),
+                a_is_transposed.into(),
+                n,
+                m,
+                k,
+                &alpha,
+                b,
+                b_stride.max(1),
+                a,
+                a_stride.max(1),
+                &beta,
+                c,
+                n.max(1),
+            )
+        };
+        check("cublasSgemm", status)
+    }
+}
+
+impl Drop for Cublas {
+    fn drop(&mut self) {
+        // SAFETY: the handle is alive, and is not used again.
+        unsafe { (self.destroy)(self.handle) };
+    }
+}
+
+#[track_caller]
+fn check(call: &str, status: i32) -> Result<()> {
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(Error::msg(format!("`{call}` failed with cuBLAS status {status}")))
+    }
+}

@@ -1,0 +1,84 @@
+//! What is slow in a run, though not wrong.
+
+use warplab::emulator::{AccessPattern, Label, LineCounters, MemorySpace, Report, Site, Traffic};
+
+use super::{count, figure};
+
+/// A line is remarked on once it costs this many times what it need. Ragged rows cost less.
+const WASTEFUL: f64 = 1.9;
+/// And once its waste is this share of all that its memory did.
+const NOTICEABLE: f64 = 0.05;
+const MAX_LINES: usize = 3;
+
+pub struct Remark {
+    pub message: String,
+    pub label: Option<Label>,
+    pub help: &'static str,
+}
+
+/// The most wasteful lines, and copies that cannot overlap.
+pub fn remarks(report: &Report) -> Vec<Remark> {
+    let lines = report.kernels.iter().flat_map(|kernel| &kernel.lines);
+    let spaces = [MemorySpace::Global, MemorySpace::Shared, MemorySpace::Constant];
+    let mut wasteful: Vec<_> =
+        lines.flat_map(|line| spaces.map(|space| waste(report, line, space))).flatten().collect();
+    wasteful.sort_by_key(|(excess, _)| std::cmp::Reverse(*excess));
+
+    let copies = report.pageable_copies.iter().take(1).map(|copy| Remark {
+        message: format!("{} cannot overlap other work", copy.description),
+        label: copy.site.clone().map(|site| Label { site, text: "its host memory is pageable".to_owned() }),
+        help: "keep the host's side in a `LockedBuffer`: only pinned memory is copied while other work runs",
+    });
+    wasteful.into_iter().take(MAX_LINES).map(|(_, remark)| remark).chain(copies).collect()
+}
+
+fn traffic_in(counters: &warplab::emulator::Counters, space: MemorySpace) -> Traffic {
+    match space {
+        MemorySpace::Global => counters.global_loads + counters.global_stores,
+        MemorySpace::Shared => counters.shared_loads + counters.shared_stores,
+        MemorySpace::Constant => counters.constant_loads,
+    }
+}
+
+fn waste(report: &Report, line: &LineCounters, space: MemorySpace) -> Option<(u64, Remark)> {
+    let traffic = traffic_in(&line.counters, space);
+    let is_wasteful = traffic.cost as f64 >= WASTEFUL * traffic.least_cost as f64;
+    let is_noticeable =
+        traffic.excess() as f64 > NOTICEABLE * traffic_in(&report.counters, space).cost as f64;
+    let patterns =
+        line.patterns.iter().filter(|pattern| pattern.space == space && pattern.action != "atomic");
+    let worst = patterns
+        .max_by_key(|pattern| pattern.cost - pattern.least_cost)
+        .filter(|_| is_wasteful && is_noticeable)?;
+
+    let AccessPattern { buffer, action, cost, least_cost, column, .. } = worst;
+    let (message, unit, help) = match space {
+        MemorySpace::Global => (
+            format!(
+                "a {action} of `{buffer}` takes {cost} sectors a request, where {least_cost} would do"
+            ),
+            "sectors",
+            "let neighbouring threads, by `thread_idx().x`, take neighbouring elements",
+        ),
+        MemorySpace::Shared => (
+            format!(
+                "a {action} of `{buffer}` has a {}-way bank conflict",
+                figure(f64::from(*cost) / f64::from(*least_cost))
+            ),
+            "wavefronts",
+            "let neighbouring threads take neighbouring words; to walk down a column, pad each row by one access",
+        ),
+        MemorySpace::Constant => (
+            format!("a load of `{buffer}` is repeated for {cost} different addresses"),
+            "addresses",
+            "constant memory is fast when all lanes read one element; use shared memory otherwise",
+        ),
+    };
+    let text = format!(
+        "this line costs {} {unit}, and could cost {}",
+        count(traffic.cost),
+        count(traffic.least_cost)
+    );
+    let site = Site { file: line.file.clone(), line: line.line, column: *column };
+    Some((traffic.excess(), Remark { message, label: Some(Label { site, text }), help }))
+}

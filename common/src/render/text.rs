@@ -1,0 +1,210 @@
+//! The report for a terminal.
+
+use indicatif::HumanBytes;
+use warplab::emulator::Counters;
+
+use super::bench::{Rates, kernel_lines};
+use super::{BOLD, DIM, columns, count, diagnostic, figure, harmless, remarks, replay, style_of};
+use crate::check::{GpuRun, Outcome, Place, Status, Trial};
+use crate::{Code, Lab, Measured};
+
+const MAX_PRINTED_LINES: usize = 40;
+const MAX_PRINTED_COLUMNS: usize = 200;
+
+/// All there is to say about one exercise.
+pub fn outcome(lab: &Lab, outcome: &Outcome<'_>) -> String {
+    let (exercise, style) = (outcome.exercise, style_of(outcome.status));
+    let mut lines = vec![format!(
+        "\n{BOLD}{}{BOLD:#} ({}): {style}{}{style:#}",
+        exercise.name, exercise.level, outcome.status
+    )];
+    match (outcome.status, &outcome.shown) {
+        (Status::Todo, _) => {
+            let place = outcome.todo().map_or(exercise.file.clone(), ToString::to_string);
+            lines.push(format!(
+                "  Replace the `todo!()` at {BOLD}{place}{BOLD:#}. The manual is {}/README.md.",
+                lab.name
+            ));
+            return lines.join("\n");
+        }
+        (Status::Failed, Some(trial)) => failure(lab, outcome, trial, &mut lines),
+        _ => success(lab, outcome, &mut lines),
+    }
+    if outcome.status != Status::Passed && exercise.code == Code::Exercise {
+        lines.push(format!(
+            "  Edit {BOLD}{}{BOLD:#}. The manual is {}/README.md.",
+            exercise.file, lab.name
+        ));
+    }
+    lines.join("\n")
+}
+
+/// Such as "2 passed, 1 todo".
+pub fn summary(outcomes: &[Outcome<'_>]) -> String {
+    let counts = [Status::Passed, Status::Slow, Status::Failed, Status::Todo]
+        .into_iter()
+        .filter_map(|status| {
+            let (count, style) = (
+                outcomes.iter().filter(|outcome| outcome.status == status).count(),
+                style_of(status),
+            );
+            (count > 0).then(|| format!("{count} {style}{status}{style:#}"))
+        });
+    format!("\n{}", counts.collect::<Vec<_>>().join(", "))
+}
+
+fn failure(lab: &Lab, outcome: &Outcome<'_>, trial: &Trial, lines: &mut Vec<String>) {
+    lines.push(String::new());
+    lines.extend(
+        trial.findings.iter().map(|finding| diagnostic::finding(lab.sources, finding) + "\n"),
+    );
+    printed(trial, lines);
+    lines.extend(about_failure(outcome, trial).into_iter().map(|sentence| format!("  {sentence}")));
+    lines.push(format!("  Replay: {}", replay(lab, outcome.exercise, trial)));
+}
+
+/// Which case failed, and which pass.
+pub(super) fn about_failure(outcome: &Outcome<'_>, trial: &Trial) -> Vec<String> {
+    let sizes = outcome.exercise.task.sizes();
+    let place = if trial.place == Place::Emulator { "" } else { ", on the GPU" };
+    let which = if outcome.failure.is_some() && trial.case.files.is_empty() {
+        "Smallest failing case"
+    } else {
+        "Failing case"
+    };
+    let mut sentences = vec![format!("{which}: {}{place}", sizes.describe(&trial.case.size))];
+    if let Some(failure) = &outcome.failure {
+        sentences.extend(
+            failure
+                .shrunk_from
+                .iter()
+                .map(|case| format!("Shrunk from: {}", sizes.describe(&case.size))),
+        );
+        sentences.extend(failure.passing.iter().map(|family| format!("Passing: {family}")));
+    }
+    sentences
+}
+
+fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
+    let (task, sizes) = (&outcome.exercise.task, outcome.exercise.task.sizes());
+    lines.push(format!("  {}", about_cases(outcome)));
+    if let Some(trial) = &outcome.shown {
+        if task.is_about_printing() {
+            printed(trial, lines);
+        }
+        lines.push(format!("\n  Counted at {}:", sizes.describe(&trial.case.size)));
+        lines.extend(
+            columns(&traffic_table(&trial.report.counters))
+                .into_iter()
+                .map(|line| format!("    {line}")),
+        );
+        lines.push(format!("    {}", other_counts(&trial.report.counters)));
+        let remarks = remarks::remarks(&trial.report);
+        lines.extend(
+            remarks.iter().map(|remark| format!("\n{}", diagnostic::remark(lab.sources, remark))),
+        );
+    }
+    if !outcome.goal.is_empty() {
+        lines.push(format!("\n  Goal, at {}:", sizes.describe(&sizes.measured)));
+        for Measured { name, value, relation, bound, met, advice } in &outcome.goal {
+            let (style, word) = if *met {
+                (style_of(Status::Passed), "met   ")
+            } else {
+                (style_of(Status::Slow), "missed")
+            };
+            lines.push(format!(
+                "    {style}{word}{style:#} {name}: {BOLD}{}{BOLD:#} (goal: {relation} {})",
+                figure(*value),
+                figure(*bound)
+            ));
+            lines.extend((!met).then(|| format!("           {advice}")));
+        }
+    }
+    if let Some(GpuRun { device, timed: Some((case, timing)), .. }) = &outcome.gpu {
+        lines.push(format!("\n  Timed on {} at {}:", device.name, sizes.describe(&case.size)));
+        let rates = Rates::new(&task.cost(&case.size), timing.milliseconds, device);
+        lines.push(format!(
+            "    kernels: {BOLD}{} ms{BOLD:#}, {rates}",
+            figure(timing.milliseconds)
+        ));
+        lines.extend(
+            timing.copy_milliseconds.map(|time| format!("    copies:  {} ms", figure(time))),
+        );
+        lines.extend(kernel_lines(timing).map(|line| format!("    {line}")));
+    }
+    if outcome.status == Status::Slow {
+        lines.push(String::new());
+    }
+}
+
+pub(super) fn about_cases(outcome: &Outcome<'_>) -> String {
+    let cases = |count: usize| format!("{count} case{}", if count == 1 { "" } else { "s" });
+    let on_gpu = outcome.gpu.as_ref().map(|gpu| format!(" and {} on the GPU", cases(gpu.cases)));
+    format!(
+        "Right on {} in the emulator{}.",
+        cases(outcome.emulated_cases),
+        on_gpu.unwrap_or_default()
+    )
+}
+
+/// A heading, and a row for each sort of access that occurred.
+pub(super) fn traffic_table(counters: &Counters) -> Vec<Vec<String>> {
+    let used = counters.traffic().into_iter().filter(|(_, _, traffic)| traffic.requests > 0);
+    let rows = used.map(|(name, unit, traffic)| {
+        vec![
+            format!("{}s", name.replace('_', " ")),
+            count(traffic.lanes),
+            count(traffic.requests),
+            figure(traffic.lanes_per_request()),
+            format!("{} {unit:10}", count(traffic.cost)),
+            count(traffic.least_cost),
+        ]
+    });
+    let mut table: Vec<_> = rows.collect();
+    if !table.is_empty() {
+        table.insert(
+            0,
+            ["", "accesses", "requests", "lanes each", "cost           ", "at best"]
+                .map(str::to_owned)
+                .into(),
+        );
+    }
+    table
+}
+
+pub(super) fn other_counts(counters: &Counters) -> String {
+    let counts = [
+        ("launches", counters.launches),
+        ("barriers", counters.barriers),
+        ("warp operations", counters.warp_operations),
+        ("bank conflicts", counters.bank_conflicts()),
+    ];
+    let counts = counts
+        .into_iter()
+        .filter(|(_, value)| *value > 0)
+        .map(|(name, value)| format!("{name}: {}", count(value)));
+    let copies =
+        [("to the device", counters.bytes_to_device), ("to the host", counters.bytes_to_host)];
+    let copies = copies.into_iter().map(|(name, bytes)| format!("{name}: {}", HumanBytes(bytes)));
+    counts.chain(copies).collect::<Vec<_>>().join(", ")
+}
+
+/// The start of what a run printed, and how many lines are left out.
+pub(super) fn excerpt(printed: &str) -> (Vec<String>, usize) {
+    let shown = printed
+        .lines()
+        .take(MAX_PRINTED_LINES)
+        .map(|line| harmless(line).chars().take(MAX_PRINTED_COLUMNS).collect());
+    (shown.collect(), printed.lines().count().saturating_sub(MAX_PRINTED_LINES))
+}
+
+fn printed(trial: &Trial, lines: &mut Vec<String>) {
+    let (shown, left_out) = excerpt(&trial.printed);
+    if shown.is_empty() {
+        return;
+    }
+    lines.push("  It printed:".to_owned());
+    lines.extend(shown.iter().map(|line| format!("    {DIM}|{DIM:#} {line}")));
+    lines
+        .extend((left_out > 0).then(|| format!("    … and {} more lines", count(left_out as u64))));
+}

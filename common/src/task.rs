@@ -1,0 +1,126 @@
+//! What a lab tells the runner about an exercise.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+use warplab::emulator::Finding;
+
+use crate::compare::Mismatch;
+use crate::{Case, Size, Sizes, Timer, Timing, Values};
+
+/// A problem, with the code that should solve it.
+///
+/// [`Self::run`] and [`Self::time`] are called in a worker process, where the student's code can hang
+/// or crash. The other methods are called in the runner, and must not call that code.
+pub trait Task: Send + Sync {
+    /// The sizes to try.
+    fn sizes(&self) -> Sizes;
+
+    /// What a size takes. It may be huge, so compute in `f64`.
+    fn cost(&self, size: &Size) -> Cost;
+
+    /// Makes the input and calls the code.
+    fn run(&self, case: &Case) -> warplab::Result<Answer>;
+
+    /// Compares the answer with the oracle's.
+    fn judge(&self, case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>>;
+
+    /// The sorts of numbers to try.
+    fn values(&self) -> Vec<Values> {
+        vec![Values::Random, Values::Integers]
+    }
+
+    /// Like [`Self::run`], with the time on a GPU. If `timer.wants_peer()`, it also times the peer.
+    fn time(&self, case: &Case, timer: &Timer) -> warplab::Result<(Answer, Timing)> {
+        timer.launches(|| self.run(case))
+    }
+
+    /// The size of the user's own data. It fails, with the cause, if the files do not make an input.
+    fn size_of_files(&self, _files: &[PathBuf]) -> anyhow::Result<Size> {
+        bail!("it takes no `--input`")
+    }
+
+    /// The bytes of the file that `--output` names.
+    fn encode(&self, _case: &Case, _answer: &Answer, _path: &Path) -> anyhow::Result<Vec<u8>> {
+        bail!("it has no `--output`")
+    }
+
+    /// Whether the exercise is to provoke this fault, so that it does not count against the code.
+    fn expects(&self, _finding: &Finding) -> bool {
+        false
+    }
+
+    /// Whether what the code prints is shown even when it passes.
+    fn is_about_printing(&self) -> bool {
+        false
+    }
+}
+
+/// What one size of a task takes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// Bytes of input. Kernels that read less did not compute the answer.
+    pub input_bytes: f64,
+    /// Bytes of output. Kernels that write less did not compute the answer.
+    pub output_bytes: f64,
+    /// Floating-point operations.
+    pub flops: f64,
+    /// The loop iterations of a plain solution, over all its threads, and 20 more for each thread.
+    pub steps: f64,
+    /// The memory that a run holds, if it does not hold all of its input and output at once.
+    pub resident: Option<Resident>,
+}
+
+/// The memory that a run holds at one time.
+#[derive(Clone, Copy, Debug)]
+pub struct Resident {
+    /// On the host, for the run and for the oracle.
+    pub host_bytes: f64,
+    /// On the device.
+    pub device_bytes: f64,
+}
+
+/// What the code returned.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The output.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// A rule that the run broke, such as "the input `a` was changed". It makes the answer wrong.
+    pub breach: Option<String>,
+    /// What the run's kernels printed. The runner fills it in.
+    pub printed: String,
+}
+
+impl Answer {
+    /// An answer of plain numbers.
+    pub fn of<T: Pod>(values: &[T]) -> Self {
+        Self { bytes: bytemuck::cast_slice(values).to_vec(), ..Self::default() }
+    }
+
+    /// Those numbers again.
+    pub fn values<T: Pod>(&self) -> Vec<T> {
+        bytemuck::pod_collect_to_vec(&self.bytes)
+    }
+
+    /// Makes the answer wrong if an input that was on the device no longer holds `original`.
+    pub fn unless_changed<T>(
+        mut self,
+        name: &str,
+        input: &warplab::prelude::DeviceSlice<T>,
+        original: &[T],
+    ) -> warplab::Result<Self>
+    where
+        T: Pod + warplab::Element + warplab::cust::memory::DeviceCopy,
+    {
+        if bytemuck::cast_slice::<T, u8>(&warplab::peek(input)?)
+            != bytemuck::cast_slice::<T, u8>(original)
+        {
+            self.breach = Some(format!("the input `{name}` was changed"));
+        }
+        Ok(self)
+    }
+}

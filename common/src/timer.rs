@@ -1,0 +1,115 @@
+//! Times code on a GPU: warm, with a cold cache, and by the median.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use warplab::DeviceInfo;
+use warplab::prelude::*;
+use warplab::timing::{self, KernelProfile};
+
+const MOST_RUNS: usize = 21;
+const FEWEST_RUNS: usize = 3;
+/// Slow code gets fewer runs, once it has had this long.
+const ENOUGH: Duration = Duration::from_millis(1500);
+
+/// The time of one answer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// All the work on the device that the answer needs.
+    pub milliseconds: f64,
+    /// The copies between host and device, if the code makes them itself.
+    pub copy_milliseconds: Option<f64>,
+    /// Each kernel, from a run of its own.
+    pub kernels: Vec<KernelProfile>,
+    /// What the code is compared with.
+    pub peer: Option<String>,
+    /// The peer's time on the same data; `None` if its library is absent.
+    pub peer_milliseconds: Option<f64>,
+}
+
+impl Timing {
+    /// Adds the peer's time.
+    #[must_use]
+    pub fn with_peer(self, name: &str, milliseconds: Option<f64>) -> Self {
+        Self { peer: Some(name.to_owned()), peer_milliseconds: milliseconds, ..self }
+    }
+}
+
+/// Times code on the current GPU.
+pub struct Timer {
+    /// Filling it pushes everything else out of the L2 cache. That also keeps the GPU busy while the
+    /// host queues the timed work, so the time holds no wait for the host.
+    filler: Rc<DeviceBuffer<u8>>,
+    wants_peer: bool,
+}
+
+impl Timer {
+    /// A timer for the GPU that this thread uses.
+    pub fn new(wants_peer: bool) -> Result<Self> {
+        let filler = DeviceBuffer::zeroed((4 * DeviceInfo::current()?.l2_bytes).max(1 << 20))?;
+        Ok(Self { filler: Rc::new(filler), wants_peer })
+    }
+
+    /// Whether the peer should be timed too.
+    pub fn wants_peer(&self) -> bool {
+        self.wants_peer
+    }
+
+    fn flush(&self) -> impl FnOnce() -> Result<()> + 'static {
+        let filler = Rc::clone(&self.filler);
+        move || Ok(filler.as_slice().clone().set_8(0)?)
+    }
+
+    /// The milliseconds of all that `work` queues: for a peer.
+    pub fn milliseconds(&self, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+        let times = repeat(|| self.flush()().and_then(|()| timing::time(&mut work)))?;
+        Ok(median(times, |time| *time))
+    }
+
+    /// Times all that `work` queues: for code whose data is on the device already.
+    pub fn device_work(&self, mut work: impl FnMut() -> Result<()>) -> Result<Timing> {
+        let milliseconds = self.milliseconds(&mut work)?;
+        let ((), profile) = timing::profile(self.flush(), work)?;
+        Ok(Timing { milliseconds, kernels: profile.kernels, ..Timing::default() })
+    }
+
+    /// Times the launches in `work`, and its copies apart: for code that takes host data.
+    pub fn launches<R>(&self, mut work: impl FnMut() -> Result<R>) -> Result<(R, Timing)> {
+        let mut latest = None;
+        let profiles = repeat(|| {
+            let (result, profile) = timing::profile(self.flush(), &mut work)?;
+            latest = Some(result);
+            Ok(profile)
+        })?;
+        let copies =
+            median(profiles.iter().map(|profile| profile.copy_milliseconds).collect(), |time| {
+                *time
+            });
+        let profile = median(profiles, timing::Profile::kernel_milliseconds);
+        let milliseconds = profile.kernel_milliseconds();
+        let timing = Timing {
+            milliseconds,
+            copy_milliseconds: Some(copies),
+            kernels: profile.kernels,
+            ..Timing::default()
+        };
+        Ok((latest.expect("`repeat` runs the work"), timing))
+    }
+}
+
+/// The results of several runs, after one that loads modules and wakes the card.
+fn repeat<T>(mut run: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
+    run()?;
+    let (start, mut results) = (Instant::now(), Vec::new());
+    while results.len() < FEWEST_RUNS || results.len() < MOST_RUNS && start.elapsed() < ENOUGH {
+        results.push(run()?);
+    }
+    Ok(results)
+}
+
+fn median<T>(mut items: Vec<T>, key: impl Fn(&T) -> f64) -> T {
+    items.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    items.swap_remove(items.len() / 2)
+}

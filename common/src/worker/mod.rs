@@ -1,0 +1,14 @@
+//! Runs the student's code in a second process, where it can hang, crash or poison a CUDA context.
+//!
+//! The worker is this same program. It only runs code and says what happened; the runner judges.
+
+mod client;
+mod protocol;
+mod server;
+
+pub use client::{Ended, Worker};
+pub use protocol::{Ending, Mode, Reply, Request};
+pub use server::serve_if_asked;
+
+/// Set in a worker's environment, to the bytes of memory that it may use.
+const MARK: &str = "WARPLAB_WORKER";
