@@ -33,7 +33,7 @@ impl Test {
         Self(libtest_mimic::Trial::ignorable_test(name, || match run() {
             Ok(None) => Ok(Completion::Completed),
             Ok(Some(Skipped(reason))) => Ok(Completion::ignored_with(reason)),
-            Err(error) => Err(Failed::from(anstream::adapter::strip_str(&format!("{error:#}")))),
+            Err(error) => Err(Failed::from(render::plain(&format!("{error:#}")))),
         }))
     }
 

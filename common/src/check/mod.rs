@@ -8,6 +8,8 @@ mod search;
 mod trial;
 mod waits;
 
+use std::thread;
+
 use anyhow::Result;
 pub use outcome::{Failure, GpuRun, Outcome, Status};
 pub use plan::{Inputs, Plan};
@@ -55,32 +57,40 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
     let mut outcome = Outcome::new(exercise);
     let sizes = exercise.task.sizes();
 
-    // The goal is judged at its own size, whatever else runs.
+    // The goal is judged at its own size. Beside the user's own case, a second worker runs that one.
     let measured = Case::new(sizes.measured.clone(), Values::Random, settings.seed);
-    let needs_measuring = !plan.is_users_own || !exercise.goal.0.is_empty();
-    for case in plan
-        .emulated
-        .iter()
-        .chain(needs_measuring.then_some(&measured).filter(|case| !plan.emulated.contains(case)))
-    {
-        let Some(trial) =
-            outcome.unless_stopped(trials.run(case, Place::Emulator)?, &mut trials, plan)?
-        else {
-            return Ok(outcome);
+    let is_right = thread::scope(|scope| -> Result<bool> {
+        let quietly = Settings { shows_progress: false, ..settings.clone() };
+        let measure = {
+            let measured = &measured;
+            move || Trials::new(exercise, &quietly).run(measured, Place::Emulator)
         };
-        outcome.emulated_cases += 1;
-        if *case == measured {
+        let beside =
+            (plan.is_users_own && !exercise.goal.0.is_empty()).then(|| scope.spawn(measure));
+        for case in &plan.emulated {
+            if !outcome.add(trials.run(case, Place::Emulator)?, &mut trials, plan)? {
+                return Ok(false);
+            }
+        }
+        let trial = match beside {
+            Some(thread) => {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?
+            }
+            None if plan.is_users_own => return Ok(true),
+            None => trials.run(&measured, Place::Emulator)?,
+        };
+        if trial.passed() {
             outcome.goal = exercise
                 .goal
                 .0
                 .iter()
-                .map(|target| target.measure(&trial.report, &case.size))
+                .map(|target| target.measure(&trial.report, &measured.size))
                 .collect();
         }
-        let is_users_own = plan.is_users_own && plan.emulated.contains(case);
-        if is_users_own || *case == measured && outcome.shown.is_none() {
-            outcome.shown = Some(trial);
-        }
+        outcome.add(trial, &mut trials, plan)
+    })?;
+    if !is_right {
+        return Ok(outcome);
     }
 
     if let Some(gpu) = &settings.gpu {
@@ -89,12 +99,9 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
             plan.on_gpu.iter().flat_map(|case| [(case, Place::CheckedGpu), (case, Place::FastGpu)]);
         let timed = plan.timed.iter().map(|case| (case, Place::TimedGpu { with_peer: false }));
         for (case, place) in checked.chain(timed) {
-            let Some(trial) =
-                outcome.unless_stopped(trials.run(case, place)?, &mut trials, plan)?
-            else {
+            if !outcome.add(trials.run(case, place)?, &mut trials, plan)? {
                 return Ok(outcome);
-            };
-            outcome.add_gpu_trial(trial);
+            }
         }
     }
     outcome.status =

@@ -123,19 +123,20 @@ impl<'a> Outcome<'a> {
         on_gpu.or_else(emulated).filter(|_| matches!(self.status, Status::Passed | Status::Slow))
     }
 
-    /// Gives a trial that passed back. Any other ends the check, and is looked into.
-    pub(super) fn unless_stopped(
+    /// Takes a trial in, and returns whether it passed. One that failed is looked into.
+    pub(super) fn add(
         &mut self,
         trial: Trial,
         trials: &mut Trials<'_>,
         plan: &Plan,
-    ) -> Result<Option<Trial>> {
+    ) -> Result<bool> {
         if trial.passed() {
-            return Ok(Some(trial));
+            self.add_passed(trial, plan);
+            return Ok(true);
         }
         if trial.todo.is_some() {
             (self.status, self.shown) = (Status::Todo, Some(trial));
-            return Ok(None);
+            return Ok(false);
         }
         let first = trial.case.clone();
         let mut smallest = search::shrink(trial, trials)?;
@@ -148,10 +149,17 @@ impl<'a> Outcome<'a> {
         self.failure =
             Some(Failure { shrunk_from, passing: search::passing_shapes(&smallest, trials)? });
         self.shown = Some(smallest);
-        Ok(None)
+        Ok(false)
     }
 
-    pub(super) fn add_gpu_trial(&mut self, trial: Trial) {
+    fn add_passed(&mut self, trial: Trial, plan: &Plan) {
+        if trial.place == Place::Emulator {
+            self.emulated_cases += 1;
+            if !plan.is_users_own || plan.emulated.contains(&trial.case) || self.shown.is_none() {
+                self.shown = Some(trial);
+            }
+            return;
+        }
         let Some(gpu) = &mut self.gpu else { return };
         gpu.cases += usize::from(trial.place == Place::FastGpu);
         gpu.timed = trial.timing.map(|timing| (trial.case.clone(), timing));

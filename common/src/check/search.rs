@@ -76,12 +76,9 @@ pub fn passing_shapes(failed: &Trial, trials: &mut Trials<'_>) -> Result<Vec<Str
     let (mut found, rank) = (Vec::new(), sizes.axes.len());
     let extents = &failed.case.size;
     if extents.iter().any(|&extent| extent != extents[0]) {
-        let step = sizes.axes[0].step;
-        if all_pass(
-            [3, 5, if step == 1 { 37 } else { 2 }]
-                .map(|extent| Size(vec![extent * step; rank]))
-                .into(),
-        )? {
+        let (step, longest) = (sizes.axes[0].step, extents.iter().copied().max().unwrap_or(0));
+        let more = if step == 1 { [0, 3, 36] } else { [0, step, 2 * step] };
+        if all_pass(more.map(|more| Size(vec![longest + more; rank])).into())? {
             found.push("the square shapes that were tried".to_owned());
         }
     }
@@ -90,7 +87,7 @@ pub fn passing_shapes(failed: &Trial, trials: &mut Trials<'_>) -> Result<Vec<Str
         let singles = (0..rank).filter(|_| rank > 1).map(|axis| vec![axis]);
         for axes in singles.chain([(0..rank).collect()]) {
             let is_ragged = axes.iter().any(|&axis| !extents[axis].is_multiple_of(tile));
-            if is_ragged && all_pass(multiples(&sizes, &axes, tile))? {
+            if is_ragged && all_pass(multiples(&sizes, extents, &axes, tile))? {
                 let names: Vec<_> = axes.iter().map(|&axis| sizes.axes[axis].name).collect();
                 let verb = if names.len() == 1 { "is a multiple" } else { "are multiples" };
                 found.push(format!(
@@ -104,15 +101,23 @@ pub fn passing_shapes(failed: &Trial, trials: &mut Trials<'_>) -> Result<Vec<Str
     Ok(found)
 }
 
-/// Three unequal shapes with multiples of `tile` along `axes`, and ragged extents along the others.
-fn multiples(sizes: &Sizes, axes: &[usize], tile: usize) -> Vec<Size> {
+/// Shapes with multiples of `tile` along `axes`. None is smaller than `failing`, since a small shape may
+/// pass merely because it fits in one block.
+fn multiples(sizes: &Sizes, failing: &Size, axes: &[usize], tile: usize) -> Vec<Size> {
     let shape = |turn: usize| {
         let extents =
-            sizes.axes.iter().enumerate().map(|(position, axis)| match (position + turn) % 3 {
-                choice if axes.contains(&position) => [1, 3, 2][choice] * tile,
-                choice => [5, 37, 19][choice] * axis.step.min(16),
+            sizes.axes.iter().zip(failing.iter()).enumerate().map(|(position, (axis, extent))| {
+                let choice = if turn == 0 { 0 } else { (position + turn) % 3 };
+                if axes.contains(&position) {
+                    (extent.div_ceil(tile).max(1) + choice) * tile
+                } else {
+                    extent + [0, 36, 18][choice] / axis.step * axis.step
+                }
             });
         Size(extents.collect())
     };
-    (0..3).map(shape).collect()
+    let mut shapes: Vec<_> = (0..4).map(shape).collect();
+    shapes.sort();
+    shapes.dedup();
+    shapes
 }

@@ -33,6 +33,11 @@ pub fn print(text: &str) {
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 
+/// A report without its colours.
+pub fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 /// An error, as rustc would head it.
 pub fn error(error: &anyhow::Error) -> String {
     let style = style_of(Status::Failed);

@@ -12,12 +12,14 @@ use crate::{Build, rust_files, rust_src};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
-const CODE_FLAGS: [&str; 5] = [
+const CODE_FLAGS: [&str; 6] = [
     "-Copt-level=3",
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
     // It copies a barrier that stands between two tests of one condition into both arms.
     "-Zmir-enable-passes=-JumpThreading",
+    // No linker runs, so each module needs its own copy of every library function that it calls.
+    "-Zcross-crate-inline-threshold=always",
     "-Cdebuginfo=line-directives-only",
 ];
 
@@ -75,8 +77,9 @@ impl Compiler {
         // Some network file systems have no locks. Builds that do not overlap need none.
         let _ = lock.lock();
 
+        // What this crate does to the code is part of each stamp, by way of its own source.
         let version = rust_src::ask(&build.rustc, "--version").context("cannot run rustc")?;
-        let core_stamp = digest(&(version, &build.rust_src, CODE_FLAGS));
+        let core_stamp = digest(&(version, &build.rust_src, include_str!("compiler.rs")));
         let sources =
             rust_files(&device_sources())?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
         let compiler = Self {
@@ -87,7 +90,12 @@ impl Compiler {
             } else {
                 "device-types"
             }),
-            stamp: digest(&(&core_stamp, sources, MODULE_FLAGS)),
+            stamp: digest(&(
+                &core_stamp,
+                sources,
+                include_str!("module.rs"),
+                include_str!("ptx.rs"),
+            )),
         };
         if let Some((sysroot, library)) = compiler.sysroot.as_ref().zip(build.rust_src.as_ref()) {
             unless_fresh(sysroot, &core_stamp, || compiler.build_sysroot(sysroot, library)).with_context(|| {
@@ -131,7 +139,7 @@ impl Compiler {
             ("compiler_builtins", builtins, "2024", &[]),
             (
                 "libm",
-                library.join("compiler-builtins/libm/src/lib.rs"),
+                copy_libm(library, &sysroot.join("libm"))?,
                 "2021",
                 &["--cfg=optimizations_enabled"],
             ),
@@ -183,6 +191,18 @@ impl Compiler {
         }
         rustc
     }
+}
+
+/// Copies the `libm` in `library` to `folder`, and returns its root file. Its few `static` tables become
+/// `const`s on the way: a module gets its own copy of a constant, but a static would need a linker.
+fn copy_libm(library: &Path, folder: &Path) -> Result<PathBuf> {
+    let original = library.join("compiler-builtins/libm/src");
+    for file in rust_files(&original)? {
+        let copy = folder.join(file.strip_prefix(&original)?);
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::write(copy, fs::read_to_string(file)?.replace("\nstatic ", "\nconst "))?;
+    }
+    Ok(folder.join("lib.rs"))
 }
 
 fn succeed(rustc: &mut Command) -> Result<()> {

@@ -138,7 +138,7 @@ fn compile(
         }
         if compiler.makes_ptx() {
             let text = ptx::hoist_directives(&fs::read_to_string(folder.join(output))?);
-            if let Some(function) = ptx::missing_function(&text) {
+            if let Some(function) = ptx::missing_symbol(&text) {
                 let message = format!(
                     "it needs `{function}`, which a GPU lacks; 128-bit division is the usual cause"
                 );

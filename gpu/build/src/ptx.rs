@@ -24,9 +24,11 @@ pub fn hoist_directives(ptx: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-/// A function that the module calls and nothing defines, such as the one for 128-bit division.
-pub fn missing_function(ptx: &str) -> Option<&str> {
-    let declarations = ptx.lines().filter(|line| line.starts_with(".extern .func"));
+/// A function or table that the module uses and nothing defines, such as 128-bit division.
+pub fn missing_symbol(ptx: &str) -> Option<&str> {
+    let declarations = ptx
+        .lines()
+        .filter(|line| line.starts_with(".extern .func") || line.starts_with(".extern .global"));
     declarations
         .filter_map(|line| line.split_whitespace().last())
         .find(|name| !SYSTEM_CALLS.contains(name))

@@ -26,7 +26,7 @@ mod unroll;
 pub mod warp;
 
 pub use atomic::{Atomic, AtomicInteger};
-pub use backend::{InConstant, InGlobal, InShared};
+pub use backend::{InConstant, InGlobal, InShared, Pointer, Writable};
 pub use buffer::{Buffer, Global, Position, Shared};
 pub use constant::Constant;
 pub use element::{Element, Scalar};

@@ -1,7 +1,6 @@
 //! Streams and events: which queued work must come before which.
 
 use std::collections::VecDeque;
-use std::fmt;
 
 use crate::site::Origin;
 use crate::{Error, ErrorCode, Operation};
@@ -14,15 +13,6 @@ impl StreamId {
     /// The stream of launches that name none, and of plain copies. It waits for all other streams,
     /// and they wait for it.
     pub const DEFAULT: Self = Self(0);
-}
-
-impl fmt::Display for StreamId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            0 => f.write_str("the default stream"),
-            number => write!(f, "stream {number}"),
-        }
-    }
 }
 
 /// An event, counted from 1.
@@ -73,6 +63,8 @@ impl Queued {
 /// Work stays here until the host waits for it, so that a missing wait has an effect.
 pub(crate) struct Queue<Work> {
     streams: Vec<Clock>,
+    /// How many of them earlier runs made. Reports count a run's streams from 1.
+    inherited: usize,
     events: Vec<Clock>,
     /// What the host has waited for.
     host: Clock,
@@ -83,6 +75,7 @@ impl<Work> Default for Queue<Work> {
     fn default() -> Self {
         Self {
             streams: vec![Clock::default()],
+            inherited: 0,
             events: Vec::new(),
             host: Clock::default(),
             pending: VecDeque::new(),
@@ -91,6 +84,18 @@ impl<Work> Default for Queue<Work> {
 }
 
 impl<Work> Queue<Work> {
+    pub fn start_run(&mut self) {
+        self.inherited = self.streams.len() - 1;
+    }
+
+    pub fn name(&self, stream: StreamId) -> String {
+        match stream.0.saturating_sub(self.inherited) {
+            _ if stream == StreamId::DEFAULT => "the default stream".to_owned(),
+            0 => "a stream from an earlier run".to_owned(),
+            number => format!("stream {number}"),
+        }
+    }
+
     pub fn create_stream(&mut self) -> StreamId {
         self.streams.push(Clock::default());
         StreamId(self.streams.len() - 1)
@@ -123,8 +128,9 @@ impl<Work> Queue<Work> {
     pub fn place(&mut self, stream: StreamId, what: &str, origin: Origin) -> Result<Queued, Error> {
         let front = self.front(stream)?;
         front.tick(stream);
-        let description = format!("{what} on {stream}");
-        Ok(Queued { stream, clock: front.clone(), description, origin })
+        let clock = front.clone();
+        let description = format!("{what} on {}", self.name(stream));
+        Ok(Queued { stream, clock, description, origin })
     }
 
     pub fn push(&mut self, queued: Queued, work: Work) {

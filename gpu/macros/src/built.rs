@@ -41,7 +41,9 @@ impl Built {
     }
 
     pub fn lacks_kernel(&self, name: &str) -> bool {
-        self.handover.as_ref().is_some_and(|handover| handover.lacks_kernel(name))
+        self.handover
+            .as_ref()
+            .is_some_and(|handover| !handover.kernels().iter().any(|found| found == name))
     }
 
     /// Raises the GPU build's errors that lie in this item.
@@ -54,9 +56,12 @@ impl Built {
         raised.collect()
     }
 
-    /// Raises, at `span`, those that lie in no item.
-    pub fn errors_outside(&self, span: Span) -> TokenStream {
-        let outside = self.errors.iter().filter(|error| error.position.is_none());
+    /// Raises those that lie in no item, at `span`, if `kernel` is the file's first.
+    pub fn errors_outside(&self, kernel: &str, span: Span) -> TokenStream {
+        let is_first = self.handover.as_ref().is_some_and(|handover| {
+            handover.kernels().first().is_some_and(|first| first == kernel)
+        });
+        let outside = self.errors.iter().filter(|error| is_first && error.position.is_none());
         outside.map(|error| raise(span, &error.message)).collect()
     }
 }

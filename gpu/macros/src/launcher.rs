@@ -63,7 +63,7 @@ pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
     // They are for the GPU alone, but must not look unused here.
     let hints = [&kernel.options.min_blocks, &kernel.options.max_registers].into_iter().flatten();
     let (module, inside, outside) =
-        (built.module(), built.errors_inside(), built.errors_outside(ident.span()));
+        (built.module(), built.errors_inside(), built.errors_outside(&name, ident.span()));
 
     Ok(quote! {
         #(#attrs)*

@@ -57,9 +57,9 @@ impl Handover {
         fs::write(self.0.join("kernels.txt"), names.join("\n"))
     }
 
-    /// Whether the build read the file and did not find this kernel.
-    pub fn lacks_kernel(&self, name: &str) -> bool {
-        let names = fs::read_to_string(self.0.join("kernels.txt"));
-        names.is_ok_and(|names| names.lines().all(|found| found != name))
+    /// The stored names, in the file's order.
+    pub fn kernels(&self) -> Vec<String> {
+        let names = fs::read_to_string(self.0.join("kernels.txt")).unwrap_or_default();
+        names.lines().map(str::to_owned).collect()
     }
 }

@@ -12,8 +12,8 @@ pub use ptx::*;
 
 use crate::{Atomic, Element};
 
-/// An address in one kind of GPU memory. Only a [`Buffer`](crate::Buffer) makes and uses one, after
-/// its bounds check.
+/// An address in one kind of GPU memory. Only a [`Buffer`](crate::Buffer) can make one, and it checks
+/// bounds first. A function that takes any kind of buffer takes a `Buffer<T, impl Pointer>`.
 pub trait Pointer: Copy {
     /// The address `bytes` further on.
     fn advanced(self, bytes: usize) -> Self;

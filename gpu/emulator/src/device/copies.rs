@@ -127,7 +127,8 @@ impl Device {
     fn note_pageable(&mut self, what: &str, origin: &Origin, stream: Option<StreamId>) {
         const MOST: usize = 4;
         if let Some(stream) = stream.filter(|_| self.pageable_copies.len() < MOST) {
-            self.pageable_copies.push((format!("{what} on {stream}"), origin.clone()));
+            self.pageable_copies
+                .push((format!("{what} on {}", self.queue.name(stream)), origin.clone()));
         }
     }
 

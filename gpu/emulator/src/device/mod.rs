@@ -54,6 +54,7 @@ impl Device {
     /// Starts a run: an empty report, and no fault. Allocations and streams stay valid.
     pub fn start(&mut self, config: Config) {
         self.finish();
+        self.queue.start_run();
         self.config = config;
     }
 

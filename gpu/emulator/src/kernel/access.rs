@@ -4,9 +4,8 @@ use std::fmt;
 use std::ptr::NonNull;
 
 use super::faults::{Access, Race};
-use super::ids::Kinship;
 use super::machine::Machine;
-use super::order::Place;
+use super::order::{Observer, Place};
 use super::requests::Instruction;
 use super::shadow::Stamp;
 use super::thread::Address;
@@ -42,6 +41,35 @@ impl fmt::Display for Action {
 }
 
 impl Machine {
+    /// The bytes of a shared read that needs no checking, if this is one: neighbours have just read the
+    /// same bytes, and the previous lane has opened its request. Most reads of a tiled kernel are. It
+    /// calls nothing, so that it can be inlined into the kernel's loop.
+    #[inline(always)]
+    pub(super) fn read_settled(
+        &mut self,
+        address: Address,
+        width: usize,
+        site: Caller,
+    ) -> Option<&[u8]> {
+        let array = self.shared.get(address.buffer)?;
+        let tokens = [self.running.block_token, self.running.warp_token];
+        if !address.offset.is_multiple_of(width)
+            || !array.shadow.is_settled(address.offset, width, tokens)
+        {
+            return None;
+        }
+        let bytes = array.bytes.get(address.offset..address.offset + width)?;
+        let instruction = Instruction {
+            site,
+            space: MemorySpace::Shared,
+            action: Action::Read,
+            width: width as u8,
+        };
+        self.requests
+            .join_expected(instruction, array.base + address.offset, &self.running)
+            .then_some(bytes)
+    }
+
     /// The `width` bytes at `address`, or `None` after a fault. `width` is a power of two up to 16.
     #[inline(always)]
     pub(super) fn access(
@@ -53,24 +81,13 @@ impl Machine {
         site: Caller,
     ) -> Option<NonNull<u8>> {
         let instruction = Instruction { site, space, action, width: width as u8 };
-        if space != MemorySpace::Shared {
-            return self.access_global(instruction, address);
+        match space {
+            MemorySpace::Shared => self.access_shared(instruction, address),
+            MemorySpace::Global | MemorySpace::Constant => self.access_global(instruction, address),
         }
-        // Most accesses of a tiled kernel read what neighbours have just read, and end here.
-        if action == Action::Read && address.offset.is_multiple_of(width) {
-            let array = &mut self.shared[address.buffer];
-            let tokens = [self.running.block_token, self.running.warp_token];
-            if array.shadow.is_settled(address.offset, width, tokens) {
-                let bytes = NonNull::from(&mut array.bytes[address.offset..address.offset + width]);
-                let banked = array.base + address.offset;
-                self.requests.add(instruction, address.buffer, banked, &self.running);
-                return Some(bytes.cast());
-            }
-        }
-        self.access_shared(instruction, address)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn access_shared(&mut self, instruction: Instruction, address: Address) -> Option<NonNull<u8>> {
         let (offset, width) = (address.offset, usize::from(instruction.width));
         if offset & (width - 1) != 0 {
@@ -79,6 +96,21 @@ impl Machine {
         }
         let array = &mut self.shared[address.buffer];
         self.requests.add(instruction, address.buffer, array.base + offset, &self.running);
+        let running = &self.running;
+        let observer = Observer {
+            order: &self.blocks[running.slot].order,
+            releases: &self.releases,
+            thread: running.thread,
+        };
+        let now =
+            Stamp { site: Some(instruction.site), thread: running.thread, time: running.time };
+        let tokens = [running.block_token, running.warp_token];
+        if instruction.action == Action::Read
+            && (array.shadow.is_settled(offset, width, tokens)
+                || array.shadow.record_stable_read(offset, width, now, &observer, tokens))
+        {
+            return Some(NonNull::from(&mut array.bytes[offset..offset + width]).cast());
+        }
         if instruction.action == Action::Write {
             array.initialized.insert_access(offset, width);
         } else if !array.initialized.contains_access(offset, width) {
@@ -88,7 +120,7 @@ impl Machine {
         Some(NonNull::from(&mut self.shared[address.buffer].bytes[offset..offset + width]).cast())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn access_global(&mut self, instruction: Instruction, address: Address) -> Option<NonNull<u8>> {
         let Instruction { action, site, .. } = instruction;
         let width = usize::from(instruction.width);
@@ -142,31 +174,15 @@ impl Machine {
         let Instruction { action, site, .. } = instruction;
         let running = &self.running;
         let order = &self.blocks[running.slot].order;
-        let precedes = |earlier: &Stamp| order.precedes(earlier, running.thread, &self.releases);
+        let observer = Observer { order, releases: &self.releases, thread: running.thread };
         let now = Stamp { site: Some(site), thread: running.thread, time: running.time };
 
         let mut races = Vec::new();
         for cell in shadow.cells(offset, usize::from(instruction.width)) {
             let within = shadow.offset_of(cell) - offset;
-            shadow
-                .record(cell, action, now, precedes, |stamp, did| races.push((stamp, did, within)));
-
-            let write = shadow.write(cell);
-            let is_stable =
-                write.is_some() && write.time < order.barrier_time && !shadow.has_atomics();
-            if bound.is_none() && action == Action::Read && is_stable {
-                let [first, second] = shadow.reads(cell);
-                let since = first.time.min(second.time);
-                match first.thread.kinship(second.thread) {
-                    Kinship::SameWarp if since >= running.warp_token => {
-                        shadow.settle(cell, running.warp_token);
-                    }
-                    Kinship::SameBlock if since >= order.barrier_time => {
-                        shadow.settle(cell, running.block_token);
-                    }
-                    _ => {}
-                }
-            }
+            shadow.record(cell, action, now, &observer, |stamp, did| {
+                races.push((stamp, did, within))
+            });
         }
         for (stamp, did, within) in races {
             let earlier =

@@ -23,6 +23,18 @@ pub(super) fn cost(request: &Request) -> (u32, u32) {
     }
 }
 
+/// Whether `request` is `known`, moved by whole sectors or banks. In a loop most requests are.
+pub(super) fn costs_the_same(request: &Request, known: &Request) -> bool {
+    let unit =
+        if request.instruction.space == MemorySpace::Global { SECTOR_BYTES } else { BANK_BYTES };
+    let shift = request.addresses[0].wrapping_sub(known.addresses[0]);
+    let pairs = request.addresses.iter().zip(&known.addresses);
+    let differences = pairs.fold(0, |all, (now, before)| all | (now.wrapping_sub(*before) ^ shift));
+    let is_whole_units =
+        (shift as usize * usize::from(request.instruction.width)) & (unit - 1) == 0;
+    request.lanes == known.lanes && differences == 0 && is_whole_units
+}
+
 /// Up to 32 values, each of them once.
 struct Distinct {
     values: [u32; WARP_SIZE],
@@ -88,16 +100,6 @@ fn busiest_bank(request: &Request, among: u32, width: usize) -> u32 {
     let unit = width.max(BANK_BYTES);
     let (shift, bank_mask) = ((unit / width).ilog2(), BANKS * BANK_BYTES / unit - 1);
     let bank = |word: u32| word as usize & bank_mask & (BANKS - 1);
-
-    // Most requests are free of conflicts, which two straight passes can show.
-    if among == u32::MAX {
-        let words = request.addresses.map(|address| address >> shift);
-        let mut wanted = [0; BANKS];
-        words.iter().for_each(|&word| wanted[bank(word)] = word);
-        if words.iter().fold(0, |differs, &word| differs | (wanted[bank(word)] ^ word)) == 0 {
-            return 1;
-        }
-    }
     let mut words = [0; BANKS];
     distinct(request, among, shift).iter().for_each(|&word| words[bank(word)] += 1);
     words.into_iter().max().unwrap_or(0)

@@ -155,20 +155,32 @@ impl BlockOrder {
     fn learned_by(&self, thread: ThreadId) -> impl Iterator<Item = &Learned> {
         std::iter::once(&self.everyone).chain(self.threads.get(&thread.in_block()))
     }
+}
 
-    /// Whether `earlier` happens before whatever `thread`, of this block, does next.
-    #[inline]
-    pub fn precedes(&self, earlier: &Stamp, thread: ThreadId, releases: &Releases) -> bool {
+/// A thread, with all that tells which accesses come before its next one.
+pub(super) struct Observer<'a> {
+    pub thread: ThreadId,
+    /// Of its block.
+    pub order: &'a BlockOrder,
+    pub releases: &'a Releases,
+}
+
+impl Observer<'_> {
+    /// Whether `earlier` happens before whatever the thread does next.
+    #[inline(always)]
+    pub fn follows(&self, earlier: &Stamp) -> bool {
+        let Self { thread, order, releases } = *self;
         let by_barrier = match earlier.thread.kinship(thread) {
-            Kinship::SameThread => true,
             Kinship::OtherBlock => false,
-            _ if earlier.time < self.barrier_time => true,
+            _ if earlier.time < order.barrier_time => true,
+            Kinship::SameThread => true,
             Kinship::SameBlock => false,
             Kinship::SameWarp => {
-                earlier.time < self.warps[thread.warp()].until(thread.lane(), earlier.thread.lane())
+                earlier.time
+                    < order.warps[thread.warp()].until(thread.lane(), earlier.thread.lane())
             }
         };
-        by_barrier || (!releases.0.is_empty() && releases.cover(earlier, thread, self))
+        by_barrier || (!releases.0.is_empty() && releases.cover(earlier, thread, order))
     }
 }
 

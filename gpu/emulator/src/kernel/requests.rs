@@ -24,6 +24,11 @@ pub(super) struct Instruction {
 }
 
 impl Instruction {
+    #[inline]
+    fn in_widths(self, address: usize) -> u32 {
+        (address >> self.width.trailing_zeros()) as u32
+    }
+
     /// Tells instructions apart: `s[i] += x` has a load and a store at one site.
     #[inline]
     pub fn key(self) -> u64 {
@@ -68,6 +73,25 @@ impl Requests {
         self.next = 0;
     }
 
+    /// Adds the running lane's access to the request that it probably belongs to, if it does.
+    #[inline(always)]
+    pub fn join_expected(
+        &mut self,
+        instruction: Instruction,
+        address: usize,
+        running: &Running,
+    ) -> bool {
+        let (key, lane) = (running.path ^ instruction.key(), running.thread.lane());
+        let Some(request) = self.open.get_mut(self.next) else { return false };
+        let belongs = request.key == key && request.lanes & 1 << lane == 0;
+        if belongs {
+            request.lanes |= 1 << lane;
+            request.addresses[lane] = instruction.in_widths(address);
+            self.next += 1;
+        }
+        belongs
+    }
+
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -76,16 +100,9 @@ impl Requests {
         address: usize,
         running: &Running,
     ) {
-        let key = running.path ^ instruction.key();
-        let lane = running.thread.lane();
-        let address = (address >> instruction.width.trailing_zeros()) as u32;
-        match self.open.get_mut(self.next) {
-            Some(request) if request.key == key && request.lanes & 1 << lane == 0 => {
-                request.lanes |= 1 << lane;
-                request.addresses[lane] = address;
-                self.next += 1;
-            }
-            _ => self.add_elsewhere(instruction, buffer, key, lane, address),
+        if !self.join_expected(instruction, address, running) {
+            let (key, lane) = (running.path ^ instruction.key(), running.thread.lane());
+            self.add_elsewhere(instruction, buffer, key, lane, instruction.in_widths(address));
         }
     }
 

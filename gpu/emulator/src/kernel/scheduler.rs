@@ -17,6 +17,8 @@ use crate::{catch_panic, progress};
 
 /// Loop iterations in one turn of a lane. Lanes that stay this close keep few requests open.
 pub(super) const FUEL: u32 = 128;
+/// A block that keeps the processor for some turns finds its threads' stacks still in the cache.
+const MAX_TURNS_IN_A_ROW: u32 = 16;
 /// Switching to a thread takes about as long as this many loop iterations.
 const STEPS_PER_TURN: u64 = 4;
 /// Address space, not memory: only the pages that a thread touches are committed.
@@ -71,14 +73,20 @@ impl Scheduler<'_> {
         with_machine(|machine| resident.iter().for_each(|&slot| machine.start_block(slot, slot)));
         let mut warps: Vec<usize> = (0..self.launch.block.count().div_ceil(WARP_SIZE)).collect();
 
+        let (mut pick, mut turns_left) = (0, 0);
         while !resident.is_empty() {
-            let pick = self.rng.usize(..resident.len());
+            if turns_left == 0 {
+                (pick, turns_left) =
+                    (self.rng.usize(..resident.len()), self.rng.u32(1..=MAX_TURNS_IN_A_ROW));
+            }
+            turns_left -= 1;
             let slot = resident[pick];
             self.rng.shuffle(&mut warps);
             warps.iter().for_each(|&warp| self.run_warp(slot, warp));
 
             let must_stop = with_machine(|machine| {
                 if machine.settle_block(slot) {
+                    turns_left = 0;
                     if started < blocks {
                         machine.start_block(slot, started);
                         started += 1;

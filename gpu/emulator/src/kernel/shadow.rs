@@ -5,7 +5,8 @@ use std::ops::Range;
 use bytemuck::{Zeroable, zeroed_vec};
 
 use super::Action;
-use super::ids::{ThreadId, Time};
+use super::ids::{Kinship, ThreadId, Time};
+use super::order::Observer;
 use crate::site::Caller;
 
 /// Who made an access, where and when. All zeros stand for no access.
@@ -60,7 +61,7 @@ impl Shadow {
     }
 
     /// The cells of an access.
-    #[inline]
+    #[inline(always)]
     pub fn cells(&mut self, offset: usize, width: usize) -> Range<usize> {
         if width >> self.shift == 0 {
             self.split_cells(width);
@@ -87,54 +88,69 @@ impl Shadow {
     }
 
     /// Whether a read of these bytes needs no checking, for a holder of either token.
-    #[inline]
+    #[inline(always)]
     pub fn is_settled(&self, offset: usize, width: usize, tokens: [Time; 2]) -> bool {
         let is_settled = |cell| self.settled.get(cell).is_some_and(|token| tokens.contains(token));
         let first = offset >> self.shift;
         is_settled(first) && (1..width >> self.shift).all(|next| is_settled(first + next))
     }
 
-    pub fn settle(&mut self, cell: usize, token: Time) {
-        self.settled[cell] = token;
-    }
-
-    pub fn write(&self, cell: usize) -> &Stamp {
-        &self.writes[cell]
-    }
-
-    pub fn reads(&self, cell: usize) -> &Witnesses {
-        &self.reads[cell]
-    }
-
-    pub fn has_atomics(&self) -> bool {
-        !self.atomics.is_empty()
+    /// Notes a read of shared memory if it is of whole cells that were all written before the latest
+    /// barrier, and returns whether it is. Such a read races with nothing earlier.
+    #[inline(always)]
+    pub fn record_stable_read(
+        &mut self,
+        offset: usize,
+        width: usize,
+        now: Stamp,
+        observer: &Observer<'_>,
+        tokens: [Time; 2],
+    ) -> bool {
+        let [block_token, warp_token] = tokens;
+        let cells = offset >> self.shift..(offset + width) >> self.shift;
+        let is_stable = |write: &Stamp| write.is_some() && write.time < block_token;
+        if width >> self.shift == 0
+            || !self.atomics.is_empty()
+            || !self.writes[cells.clone()].iter().all(is_stable)
+        {
+            return false;
+        }
+        for cell in cells {
+            add_witness(&mut self.reads[cell], now, observer);
+            let [first, second] = &self.reads[cell];
+            let since = first.time.min(second.time);
+            match first.thread.kinship(second.thread) {
+                Kinship::SameWarp
+                    if since >= warp_token && first.thread.warp() == now.thread.warp() =>
+                {
+                    self.settled[cell] = warp_token
+                }
+                Kinship::SameBlock if since >= block_token => self.settled[cell] = block_token,
+                _ => {}
+            }
+        }
+        true
     }
 
     /// Notes an access, and calls `race` for each earlier one that conflicts and does not precede it.
-    #[inline]
+    #[inline(always)]
     pub fn record(
         &mut self,
         cell: usize,
         action: Action,
         now: Stamp,
-        precedes: impl Fn(&Stamp) -> bool,
+        observer: &Observer<'_>,
         mut race: impl FnMut(Stamp, Action),
     ) {
-        let mut check = |earlier: &Stamp, did: Action| {
-            if earlier.is_some() && action.conflicts_with(did) && !precedes(earlier) {
-                race(*earlier, did);
-            }
-        };
-        check(&self.writes[cell], Action::Write);
-        if action != Action::Read {
-            self.reads[cell].iter().for_each(|read| check(read, Action::Read));
-        }
+        let write = std::slice::from_ref(&self.writes[cell]);
+        observer.check(action, write, Action::Write, &mut race);
+        observer.check(action, &self.reads[cell], Action::Read, &mut race);
         if let Some(atomics) = self.atomics.get(cell) {
-            atomics.iter().for_each(|atomic| check(atomic, Action::Atomic));
+            observer.check(action, atomics, Action::Atomic, &mut race);
         }
 
         match action {
-            Action::Read => add_witness(&mut self.reads[cell], now, precedes),
+            Action::Read => add_witness(&mut self.reads[cell], now, observer),
             Action::Write => {
                 self.writes[cell] = now;
                 self.settled[cell] = 0;
@@ -143,21 +159,41 @@ impl Shadow {
                 if self.atomics.is_empty() {
                     self.atomics = zeroed_vec(self.writes.len());
                 }
-                add_witness(&mut self.atomics[cell], now, precedes);
+                add_witness(&mut self.atomics[cell], now, observer);
                 self.settled[cell] = 0;
             }
         }
     }
 }
 
-#[inline]
-fn add_witness(witnesses: &mut Witnesses, new: Stamp, precedes: impl Fn(&Stamp) -> bool) {
+impl Observer<'_> {
+    /// Calls `race` for each of `stamps` that `action` conflicts with and does not follow.
+    #[inline(always)]
+    fn check(
+        &self,
+        action: Action,
+        stamps: &[Stamp],
+        did: Action,
+        race: &mut impl FnMut(Stamp, Action),
+    ) {
+        if action.conflicts_with(did) {
+            for earlier in stamps {
+                if earlier.is_some() && !self.follows(earlier) {
+                    race(*earlier, did);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_witness(witnesses: &mut Witnesses, new: Stamp, observer: &Observer<'_>) {
     let [first, second] = witnesses;
     // Whatever races with an access also races with a later one that it precedes.
-    if !first.is_some() || precedes(first) {
+    if !first.is_some() || observer.follows(first) {
         *first = new;
     } else if !second.is_some()
-        || precedes(second)
+        || observer.follows(second)
         || first.thread.kinship(new.thread) > first.thread.kinship(second.thread)
     {
         *second = new;

@@ -3,13 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::Action;
-use super::cost::cost;
+use super::cost::{cost, costs_the_same};
 use super::requests::{Instruction, Request};
 use crate::limits::WARP_SIZE;
 use crate::site::Caller;
 use crate::{AccessPattern, Counters, KernelReport, LineCounters, MemorySpace, Site, Traffic};
 
 struct AccessTally {
+    /// The latest request whose cost was worked out, with that cost and its least cost.
+    latest: (Request, u32, u32),
     traffic: Traffic,
     /// The request that wasted most, with its cost and least cost.
     worst: (Request, u32, u32),
@@ -31,11 +33,19 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn count_request(&mut self, request: &Request) {
-        let (cost, least) = cost(request);
+        let costed = || {
+            let (cost, least) = cost(request);
+            (request.clone(), cost, least)
+        };
         let tally = self.accesses.entry(request.instruction.key()).or_insert_with(|| AccessTally {
+            latest: costed(),
             traffic: Traffic::default(),
-            worst: (request.clone(), cost, least),
+            worst: costed(),
         });
+        if !costs_the_same(request, &tally.latest.0) {
+            tally.latest = costed();
+        }
+        let (_, cost, least) = tally.latest;
         let lanes = u64::from(request.lanes.count_ones());
         let bytes = lanes * u64::from(request.instruction.width);
         tally.traffic +=
@@ -70,7 +80,7 @@ impl Tally {
             let Instruction { site, space, action, width } = tally.worst.0.instruction;
             (site, space, action, width, tally.worst.0.addresses)
         });
-        for AccessTally { traffic, worst: (request, cost, least_cost) } in accesses {
+        for AccessTally { traffic, worst: (request, cost, least_cost), .. } in accesses {
             let Instruction { site, space, action, width } = request.instruction;
             let mut counters = Counters::default();
             *traffic_of(&mut counters, space, action) = traffic;

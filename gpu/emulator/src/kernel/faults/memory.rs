@@ -63,7 +63,7 @@ impl Machine {
                         "set the size with `Launch::shared_bytes`: it is in bytes, {element_bytes} for each element"
                     ))
             } else if instruction.space == MemorySpace::Global {
-                finding.note(format!("the grid has {} blocks of {} threads", machine.grid_shape, machine.block_shape)).help(
+                finding.note(format!("the launch has a grid of {} with blocks of {}", machine.grid_shape, machine.block_shape)).help(
                     "a grid is rounded up, so guard each access: every index must be below its own \
                      limit, with the conditions joined by `&&`",
                 )

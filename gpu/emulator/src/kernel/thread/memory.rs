@@ -1,12 +1,13 @@
 //! A thread's loads, stores and atomics.
 
 use std::panic::Location;
+use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
 use super::Scope;
 use crate::kernel::buffers::{Naming, SharedArray};
-use crate::kernel::machine::{Machine, with_machine};
+use crate::kernel::machine::{Machine, try_with_machine, with_machine};
 use crate::kernel::requests::Instruction;
 use crate::kernel::scheduler::suspend;
 use crate::kernel::{Action, BufferArg};
@@ -95,30 +96,55 @@ const fn width_of<T>() -> usize {
 }
 
 /// Loads a value. After a fault, which is reported, it is zero.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn read<T: Pod>(space: MemorySpace, address: Address) -> T {
     let site = Location::caller();
-    with_machine(|machine| {
-        match machine.access(space, address, width_of::<T>(), Action::Read, site) {
-            // SAFETY: `access` vouches for this many bytes, and any bytes make a `T`.
-            Some(bytes) => unsafe { bytes.cast::<T>().read_unaligned() },
-            None => T::zeroed(),
+    if space == MemorySpace::Shared {
+        let settled = |machine: &mut Machine| {
+            machine.read_settled(address, width_of::<T>(), site).map(bytemuck::pod_read_unaligned)
+        };
+        if let Some(Some(value)) = try_with_machine(settled) {
+            return value;
         }
-    })
+    }
+    match checked_read(space, address, width_of::<T>(), site) {
+        // SAFETY: `access` vouches for this many bytes, and any bytes make a `T`.
+        Some(bytes) => unsafe { bytes.cast::<T>().read_unaligned() },
+        None => T::zeroed(),
+    }
 }
 
 /// Stores a value. After a fault, which is reported, nothing is stored.
-#[inline]
+#[inline(always)]
 #[track_caller]
 pub fn write<T: Pod>(space: MemorySpace, address: Address, value: T) {
-    let site = Location::caller();
-    with_machine(|machine| {
-        if let Some(bytes) = machine.access(space, address, width_of::<T>(), Action::Write, site) {
-            // SAFETY: `access` vouches for this many bytes.
-            unsafe { bytes.cast::<T>().write_unaligned(value) }
-        }
-    });
+    if let Some(bytes) = checked_write(space, address, width_of::<T>(), Location::caller()) {
+        // SAFETY: `access` vouches for this many bytes.
+        unsafe { bytes.cast::<T>().write_unaligned(value) }
+    }
+}
+
+// These two are not generic, so that they are compiled here, once, and not in each student's crate.
+
+#[inline(never)]
+fn checked_read(
+    space: MemorySpace,
+    address: Address,
+    width: usize,
+    site: Caller,
+) -> Option<NonNull<u8>> {
+    with_machine(|machine| machine.access(space, address, width, Action::Read, site))
+}
+
+#[inline(never)]
+fn checked_write(
+    space: MemorySpace,
+    address: Address,
+    width: usize,
+    site: Caller,
+) -> Option<NonNull<u8>> {
+    with_machine(|machine| machine.access(space, address, width, Action::Write, site))
 }
 
 /// The part that an atomic operation plays.
@@ -223,7 +249,7 @@ impl Machine {
         width: usize,
         ordering: Ordering,
         site: Caller,
-    ) -> Option<std::ptr::NonNull<u8>> {
+    ) -> Option<NonNull<u8>> {
         let is_input =
             space == MemorySpace::Global && !self.globals.parameters[address.buffer].writable;
         if is_input && ordering != Ordering::Acquire {

@@ -1,0 +1,23 @@
+//! Two guards are joined by `||`.
+
+use warplab::prelude::*;
+
+use super::with_matrices;
+
+#[kernel]
+fn product(a: Global<f32>, b: Global<f32>, mut c: Global<f32>, m: usize, n: usize, k: usize) {
+    let row = block_idx().y * 16 + thread_idx().y;
+    let column = block_idx().x * 16 + thread_idx().x;
+    if row < m || column < n {
+        let mut sum = 0.0;
+        for i in 0..k {
+            sum += a[row * k + i] * b[i * n + column];
+        }
+        c[row * n + column] = sum;
+    }
+}
+
+pub fn run(a: &[f32], b: &[f32], m: usize, n: usize, k: usize) -> Result<Vec<f32>> {
+    let launch = Launch::new((n.div_ceil(16), m.div_ceil(16)), (16, 16));
+    with_matrices(a, b, m * n, |a, b, c| product(launch, a, b, c, m, n, k))
+}

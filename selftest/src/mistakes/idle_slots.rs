@@ -1,0 +1,27 @@
+//! Threads without data leave their slots as they were, and the tree adds them.
+
+use warplab::prelude::*;
+
+use crate::vectors::on_device;
+
+#[kernel]
+fn sum(x: Global<f32>, mut y: Global<f32>) {
+    let mut sums = shared!([f32; 64]);
+    let t = thread_idx().x;
+    if t < x.len() {
+        sums[t] = x[t];
+    }
+    for half in [32, 16, 8, 4, 2, 1] {
+        sync_threads();
+        if t < half {
+            sums[t] += sums[t + half];
+        }
+    }
+    if t == 0 {
+        y[0] = sums[0];
+    }
+}
+
+pub fn run(x: &[f32]) -> Result<Vec<f32>> {
+    on_device(x, 1, |x, y| sum(Launch::new(1, 64), x, y))
+}

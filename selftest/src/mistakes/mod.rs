@@ -1,0 +1,356 @@
+//! Mistakes that people make in CUDA code, each as a small wrong program. `snapshots` has the report
+//! that each must get.
+
+mod axes_swapped;
+mod barrier_across_blocks;
+mod block_too_large;
+mod different_barriers;
+mod endless_kernel;
+mod flag_without_atomics;
+mod flat_launch;
+mod grid_rounded_down;
+mod grid_too_tall;
+mod guards_joined_by_or;
+mod idle_slots;
+mod input_not_copied;
+mod last_block_without_fence;
+mod last_tile_not_zeroed;
+mod lockstep_warp;
+mod no_barrier_after_use;
+mod no_guard;
+mod no_shared_bytes;
+mod on_the_host;
+mod pageable_async_copy;
+mod panic_before_barrier;
+mod plain_add;
+mod result_read_early;
+mod return_before_barrier;
+mod rows_across_lanes;
+mod second_load_unguarded;
+mod shuffle_outside_mask;
+mod streams_unordered;
+#[cfg(test)]
+mod tests;
+mod thread_index_as_global;
+mod too_much_shared;
+mod totals_in_the_input;
+mod unified_read_early;
+mod unpadded_tile;
+mod wide_load_from_odd_row;
+mod wrong_row_stride;
+
+use common::matmul::{Matmul, OnHost};
+use common::{Exercise, Task};
+#[cfg(test)]
+pub use tests::tests;
+use warplab::emulator::Kind;
+use warplab::prelude::*;
+
+use crate::vectors::Vector;
+
+/// What a program's report must say.
+#[derive(Clone, Copy)]
+pub enum Expected {
+    /// Its first finding is of this kind.
+    Fails(Kind),
+    /// It passes, with a remark that has these words.
+    Remarks(&'static str),
+    /// Its worker dies or is stopped. The rest of such a report depends on the system.
+    Stops(Kind, &'static str),
+}
+
+pub fn all() -> Vec<(Exercise, Expected)> {
+    use Expected::*;
+    vec![
+        (
+            exercise(
+                "no-barrier-after-use",
+                "no_barrier_after_use",
+                matmul(no_barrier_after_use::run),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (
+            exercise(
+                "lockstep-warp",
+                "lockstep_warp",
+                Vector::sum(lockstep_warp::run).lengths(1..=64),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (
+            exercise(
+                "barrier-across-blocks",
+                "barrier_across_blocks",
+                Vector::reverse(barrier_across_blocks::run),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (exercise("plain-add", "plain_add", Vector::sum(plain_add::run)), Fails(Kind::DataRace)),
+        (
+            exercise(
+                "totals-in-the-input",
+                "totals_in_the_input",
+                Vector::sum(totals_in_the_input::run),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (
+            exercise(
+                "return-before-barrier",
+                "return_before_barrier",
+                Vector::sum(return_before_barrier::run).lengths(1..=64),
+            ),
+            Fails(Kind::BarrierDivergence),
+        ),
+        (
+            exercise(
+                "different-barriers",
+                "different_barriers",
+                Vector::reverse(different_barriers::run).lengths(64..=64),
+            ),
+            Fails(Kind::BarrierDivergence),
+        ),
+        (
+            exercise(
+                "shuffle-outside-mask",
+                "shuffle_outside_mask",
+                Vector::sum(shuffle_outside_mask::run).lengths(25..=32),
+            ),
+            Fails(Kind::WarpMisuse),
+        ),
+        (exercise("no-guard", "no_guard", Vector::double(no_guard::run)), Fails(Kind::OutOfBounds)),
+        (
+            exercise(
+                "guards-joined-by-or",
+                "guards_joined_by_or",
+                matmul(guards_joined_by_or::run),
+            ),
+            Fails(Kind::OutOfBounds),
+        ),
+        (
+            exercise(
+                "second-load-unguarded",
+                "second_load_unguarded",
+                Vector::sum(second_load_unguarded::run).lengths(1..=128),
+            ),
+            Fails(Kind::OutOfBounds),
+        ),
+        (
+            exercise(
+                "no-shared-bytes",
+                "no_shared_bytes",
+                Vector::sum(no_shared_bytes::run).lengths(1..=64),
+            ),
+            Fails(Kind::OutOfBounds),
+        ),
+        (
+            exercise("idle-slots", "idle_slots", Vector::sum(idle_slots::run).lengths(63..=64)),
+            Fails(Kind::UninitializedRead),
+        ),
+        (
+            exercise("input-not-copied", "input_not_copied", Vector::double(input_not_copied::run)),
+            Fails(Kind::UninitializedRead),
+        ),
+        (
+            exercise(
+                "wide-load-from-odd-row",
+                "wide_load_from_odd_row",
+                matmul(wide_load_from_odd_row::run),
+            ),
+            Fails(Kind::Misaligned),
+        ),
+        (
+            exercise("grid-rounded-down", "grid_rounded_down", matmul(grid_rounded_down::run)),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise("axes-swapped", "axes_swapped", matmul(axes_swapped::run)),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise("flat-launch", "flat_launch", matmul(flat_launch::run)),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise(
+                "last-tile-not-zeroed",
+                "last_tile_not_zeroed",
+                matmul(last_tile_not_zeroed::run),
+            ),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise("wrong-row-stride", "wrong_row_stride", matmul(wrong_row_stride::run)),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise(
+                "thread-index-as-global",
+                "thread_index_as_global",
+                Vector::sum(thread_index_as_global::run),
+            ),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise("block-too-large", "block_too_large", Vector::double(block_too_large::run)),
+            Fails(Kind::InvalidLaunch),
+        ),
+        (
+            exercise("grid-too-tall", "grid_too_tall", Vector::double(grid_too_tall::run)),
+            Fails(Kind::InvalidLaunch),
+        ),
+        (
+            exercise(
+                "too-much-shared",
+                "too_much_shared",
+                Vector::sum(too_much_shared::run).lengths(1..=64),
+            ),
+            Fails(Kind::InvalidLaunch),
+        ),
+        (
+            exercise(
+                "result-read-early",
+                "result_read_early",
+                Vector::double(result_read_early::run),
+            ),
+            Fails(Kind::MissingSync),
+        ),
+        (
+            exercise(
+                "unified-read-early",
+                "unified_read_early",
+                Vector::double(unified_read_early::run),
+            ),
+            Fails(Kind::MissingSync),
+        ),
+        (
+            exercise(
+                "streams-unordered",
+                "streams_unordered",
+                Vector::double(streams_unordered::run),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (
+            exercise(
+                "panic-before-barrier",
+                "panic_before_barrier",
+                Vector::sum(panic_before_barrier::run).lengths(1..=64),
+            ),
+            Fails(Kind::Panic),
+        ),
+        (
+            exercise(
+                "endless-kernel",
+                "endless_kernel",
+                Vector::sum(endless_kernel::run).lengths(1..=64),
+            ),
+            Fails(Kind::Timeout),
+        ),
+        (
+            exercise(
+                "flag-without-atomics",
+                "flag_without_atomics",
+                Vector::sum(flag_without_atomics::run).lengths(1..=64),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (
+            exercise(
+                "last-block-without-fence",
+                "last_block_without_fence",
+                Vector::sum(last_block_without_fence::run),
+            ),
+            Fails(Kind::DataRace),
+        ),
+        (
+            exercise(
+                "rows-across-lanes",
+                "rows_across_lanes",
+                matmul(rows_across_lanes::run).with_sizes(|sizes| sizes.measured = [32; 3].into()),
+            ),
+            Remarks("32 sectors a request, where 4 would do"),
+        ),
+        (
+            exercise(
+                "unpadded-tile",
+                "unpadded_tile",
+                Vector::double(unpadded_tile::run).lengths(1024..=1024),
+            ),
+            Remarks("32-way bank conflict"),
+        ),
+        (
+            exercise(
+                "pageable-async-copy",
+                "pageable_async_copy",
+                Vector::double(pageable_async_copy::run),
+            ),
+            Remarks("cannot overlap"),
+        ),
+        (
+            exercise("host-panics", "on_the_host", Vector::double(on_the_host::panics)),
+            Fails(Kind::Panic),
+        ),
+        (
+            exercise(
+                "host-asks-for-too-much",
+                "on_the_host",
+                Vector::double(on_the_host::asks_for_too_much),
+            ),
+            Fails(Kind::Panic),
+        ),
+        (
+            exercise(
+                "host-computes-on-the-cpu",
+                "on_the_host",
+                Vector::double(on_the_host::computes_on_the_cpu),
+            ),
+            Fails(Kind::WrongResult),
+        ),
+        (
+            exercise("host-exits", "on_the_host", Vector::double(on_the_host::exits)),
+            Stops(Kind::Panic, "crashed"),
+        ),
+        (
+            exercise("host-recurses", "on_the_host", Vector::double(on_the_host::recurses)),
+            Stops(Kind::Panic, "crashed"),
+        ),
+        (
+            exercise("host-never-ends", "on_the_host", Vector::double(on_the_host::never_ends)),
+            Stops(Kind::Timeout, "no progress"),
+        ),
+        (
+            exercise(
+                "host-hoards-memory",
+                "on_the_host",
+                Vector::double(on_the_host::hoards_memory),
+            ),
+            Stops(Kind::Panic, "of memory"),
+        ),
+    ]
+}
+
+fn exercise(name: &'static str, module: &str, task: impl Task + 'static) -> Exercise {
+    let mut exercise = Exercise::new(name, task);
+    exercise.file = format!("selftest/src/mistakes/{module}.rs");
+    exercise
+}
+
+/// The matrix product, without its empty cases.
+fn matmul(product: OnHost) -> Matmul {
+    Matmul::on_host(product).with_sizes(|sizes| sizes.edges.retain(|size| !size.contains(&0)))
+}
+
+/// Copies A and B to the device, lets `launch` fill a zeroed C, and copies that back.
+pub fn with_matrices(
+    a: &[f32],
+    b: &[f32],
+    outputs: usize,
+    launch: impl FnOnce(&DeviceBuffer<f32>, &DeviceBuffer<f32>, &mut DeviceBuffer<f32>) -> Result<()>,
+) -> Result<Vec<f32>> {
+    let (a, b) = (DeviceBuffer::from_slice(a)?, DeviceBuffer::from_slice(b)?);
+    let mut c = DeviceBuffer::zeroed(outputs)?;
+    launch(&a, &b, &mut c)?;
+    Ok(c.as_host_vec()?)
+}

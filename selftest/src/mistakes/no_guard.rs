@@ -1,0 +1,16 @@
+//! The threads that round the grid up are not kept out.
+
+use warplab::prelude::*;
+
+use crate::vectors::on_device;
+
+#[kernel]
+fn double(x: Global<f32>, mut y: Global<f32>) {
+    let i = block_idx().x * block_dim().x + thread_idx().x;
+    y[i] = 2.0 * x[i];
+}
+
+pub fn run(x: &[f32]) -> Result<Vec<f32>> {
+    let n = x.len();
+    on_device(x, n, |x, y| double(Launch::new(n.div_ceil(64), 64), x, y))
+}

@@ -1,0 +1,133 @@
+//! Each way in which the compiler could spoil a kernel, checked on the generated PTX.
+
+mod kernels;
+
+use std::fs;
+
+use anyhow::{Context, ensure};
+use common::harness::{Skipped, Test};
+
+const FOLDER: &str = concat!(env!("OUT_DIR"), "/kernels/src/traps/kernels.rs");
+
+/// A name, a kernel, and how often each of some texts must occur in that kernel's PTX.
+type Trap = (&'static str, &'static str, &'static [(&'static str, usize)]);
+
+const TRAPS: [Trap; 13] = [
+    ("a_barrier_is_not_copied_into_branches", "barrier_between_two_guards", &[("bar.sync", 1)]),
+    (
+        "a_helper_with_a_barrier_is_inlined_once",
+        "barrier_in_a_helper",
+        &[("bar.sync", 1), ("shfl.sync", 1), ("call", 0)],
+    ),
+    ("asm_is_not_copied_into_branches", "asm_between_two_guards", &[("fence.acq_rel.gpu", 1)]),
+    (
+        "accesses_survive_barriers",
+        "accesses_across_barriers",
+        &[("st.shared", 2), ("ld.shared", 1), ("st.global", 3), ("ld.global", 1)],
+    ),
+    (
+        "a_flag_is_loaded_on_every_pass",
+        "wait_for_a_flag",
+        &[("ld.acquire.gpu.global", 1), ("st.release.gpu.global", 1), ("bra", 1)],
+    ),
+    ("shared_memory_is_allocated_once", "helper_called_twice", &[(".shared .align", 1)]),
+    (
+        "buffers_are_known_to_be_global",
+        "buffers_in_a_struct",
+        &[("ld.global", 2), ("st.global", 1)],
+    ),
+    (
+        "shared_and_constant_accesses_are_direct",
+        "every_kind_of_index",
+        &[("st.shared", 2), ("ld.shared", 3), ("ld.const", 2), ("cvta.shared", 0)],
+    ),
+    (
+        "a_product_and_a_sum_are_fused",
+        "buffers_in_a_struct",
+        &[("fma.rn.f32", 1), ("mul.rn.f32", 0), ("mul.f32", 0)],
+    ),
+    (
+        "a_loop_is_unrolled_into_registers",
+        "unrolled",
+        &[("bar.sync", 50), ("bra", 0), (".local", 0)],
+    ),
+    (
+        "four_floats_move_at_once",
+        "unrolled",
+        &[("ld.global.v", 50), ("st.global.v", 50), ("ld.global.b", 0)],
+    ),
+    ("launch_bounds_reach_the_entry", "unrolled", &[(")\n.maxntid 128\n.minnctapersm 3\n{", 1)]),
+    ("sine_and_cosine_exist", "sines", &[("sin.approx", 1), (".maxnreg 40", 1)]),
+];
+
+pub fn tests() -> Vec<Test> {
+    let counted = TRAPS.map(|(name, kernel, counts)| {
+        on_ptx(name, "fast.ptx", move |ptx| {
+            let entry = entry(ptx, kernel)?;
+            for &(text, expected) in counts {
+                let found = entry.matches(text).count();
+                ensure!(
+                    found == expected,
+                    "`{text}` occurs {found} times, not {expected}, in\n{entry}"
+                );
+            }
+            // An access that names no memory space is a generic one, at half the speed.
+            let is_generic = |line: &&str| {
+                ["ld.b", "ld.v", "st.b", "st.v"].iter().any(|start| line.trim().starts_with(start))
+            };
+            // The accurate cosine has a few on the thread's own stack.
+            ensure!(
+                entry.lines().filter(is_generic).all(|line| line.contains("[%SP")),
+                "a generic access in\n{entry}"
+            );
+            Ok(())
+        })
+    });
+    let others = [
+        on_ptx("debug_info_is_only_line_numbers", "fast.ptx", |ptx| {
+            ensure!(ptx.contains("\"selftest/src/traps/kernels.rs\"") && ptx.contains("\t.loc\t"));
+            ensure!(
+                ptx.contains(".target sm_70\n") && !ptx.contains(".debug_info"),
+                "ptxas rejects full debug info"
+            );
+            Ok(())
+        }),
+        on_ptx("only_the_checked_build_checks_bounds", "checked.ptx", |ptx| {
+            ensure!(entry(ptx, "buffers_in_a_struct")?.contains("__assertfail"));
+            ensure!(!fs::read_to_string(format!("{FOLDER}/fast.ptx"))?.contains("__assertfail"));
+            ensure!(entry(ptx, "barrier_between_two_guards")?.matches("bar.sync").count() == 1);
+            Ok(())
+        }),
+    ];
+    counted.into_iter().chain(others).collect()
+}
+
+fn on_ptx(
+    name: &str,
+    file: &'static str,
+    check: impl FnOnce(&str) -> anyhow::Result<()> + Send + 'static,
+) -> Test {
+    Test::skippable(format!("ptx::{name}"), move || {
+        if !cfg!(has_gpu_code) {
+            return Ok(Some(Skipped(
+                "needs PTX, and so `rust-src`: run `cargo lab setup`".to_owned(),
+            )));
+        }
+        check(&fs::read_to_string(format!("{FOLDER}/{file}"))?).map(|()| None)
+    })
+}
+
+/// A kernel's PTX, without its comments and line numbers.
+fn entry(ptx: &str, kernel: &str) -> anyhow::Result<String> {
+    let (_, rest) = ptx
+        .split_once(&format!(".entry {kernel}("))
+        .with_context(|| format!("no entry `{kernel}`"))?;
+    let lines = rest
+        .lines()
+        .take_while(|line| *line != "}")
+        .filter(|line| !line.trim().starts_with(".loc") || line.contains(".local"));
+    Ok(lines
+        .map(|line| line.split("//").next().unwrap_or("").trim_end())
+        .collect::<Vec<_>>()
+        .join("\n"))
+}
