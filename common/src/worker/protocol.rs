@@ -106,7 +106,7 @@ mod tests {
         send(&mut bytes, &"second").unwrap();
         for capacity in 1..20 {
             let (mut pipe, mut text) =
-                (io::BufReader::with_capacity(capacity, &bytes[..]), Vec::new());
+                (io::BufReader::with_capacity(capacity, &bytes[..]), Vec::<u8>::new());
             let mut next = || receive::<String>(&mut pipe, |piece| text.extend(piece)).ok();
             assert_eq!(
                 [next(), next(), next()],
