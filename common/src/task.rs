@@ -42,6 +42,12 @@ pub trait Task: Send + Sync {
         bail!("it takes no `--input`")
     }
 
+    /// Fails, with the cause, if a case that the user chose cannot be judged. It is called before any
+    /// code runs and after the size has passed the limits, so it may read the case's files whole.
+    fn vet(&self, _case: &Case) -> anyhow::Result<()> {
+        Ok(())
+    }
+
     /// The bytes of the file that `--output` names.
     fn encode(&self, _case: &Case, _answer: &Answer, _path: &Path) -> anyhow::Result<Vec<u8>> {
         bail!("it has no `--output`")

@@ -101,7 +101,7 @@ impl Plan {
             let admitted = settings.limits.admit_to_emulator(&cost);
             match (&settings.gpu, admitted) {
                 (None, Err(refusal)) => bail!("at {described} {refusal}"),
-                (None, Ok(())) => plan.emulated.push(case),
+                (None, Ok(())) => plan.emulated.push(case.clone()),
                 (Some(gpu), admitted) => {
                     if let Err(refusal) = settings.limits.admit_to_gpu(&cost, &gpu.info) {
                         bail!("at {described} {refusal}");
@@ -111,9 +111,10 @@ impl Plan {
                         admitted.is_ok() && cost.steps <= settings.limits.max_steps / 16.0;
                     plan.emulated.extend(is_quick.then(|| case.clone()));
                     plan.timed = sizes.timed.as_ref().map(|_| case.clone());
-                    plan.on_gpu.push(case);
+                    plan.on_gpu.push(case.clone());
                 }
             }
+            task.vet(&case)?;
         }
         Ok(plan)
     }
