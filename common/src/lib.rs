@@ -13,6 +13,7 @@ pub mod harness;
 mod lab;
 mod limits;
 pub mod matmul;
+pub mod npy;
 pub mod output;
 pub mod render;
 mod runner;

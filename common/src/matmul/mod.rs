@@ -1,7 +1,10 @@
 //! The matrix product C = A·B of row-major matrices: A is M×K, B is K×N, and C is M×N.
 
 pub mod cublas;
+pub mod files;
 pub mod oracle;
+
+use std::path::{Path, PathBuf};
 
 use warplab::prelude::*;
 
@@ -110,7 +113,15 @@ pub fn default_sizes() -> Sizes {
 /// The matrices A and B of a case.
 pub fn inputs(case: &Case) -> anyhow::Result<[Vec<f32>; 2]> {
     let [m, n, k] = case.size.extents();
-    Ok([case.floats(0, m * k), case.floats(1, k * n)])
+    Ok([matrix(case, 0, [m, k])?, matrix(case, 1, [k, n])?])
+}
+
+/// The case's `position`th matrix: from the user's file, or else generated.
+fn matrix(case: &Case, position: usize, shape: [usize; 2]) -> anyhow::Result<Vec<f32>> {
+    match case.files.get(position) {
+        Some(path) => files::read(path, shape),
+        None => Ok(case.floats(position as u64, shape[0] * shape[1])),
+    }
 }
 
 /// What a product of this size takes.
@@ -205,6 +216,18 @@ impl Task for Matmul {
         let expected =
             |index| (truth.values[index], sum_bound(k, truth.magnitudes[index], are_integers));
         Ok(Output::matrix("c", m, n).close_to(&answer.values(), expected))
+    }
+
+    fn size_of_files(&self, files: &[PathBuf]) -> anyhow::Result<Size> {
+        files::size(files)
+    }
+
+    fn vet(&self, case: &Case) -> anyhow::Result<()> {
+        files::vet(case)
+    }
+
+    fn encode(&self, case: &Case, answer: &Answer, _path: &Path) -> anyhow::Result<Vec<u8>> {
+        Ok(files::encode(case, answer))
     }
 }
 
