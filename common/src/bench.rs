@@ -13,6 +13,9 @@ pub fn run(context: &Context<'_>) -> Result<ExitCode> {
     let mut work = Vec::new();
     for &exercise in &context.exercises {
         let (sizes, is_users_own) = (exercise.task.sizes(), !context.inputs.sizes.is_empty());
+        // A bad `--variant` is refused here, before anything is timed.
+        let variant = context.inputs.variant.clone();
+        Plan::new(exercise, &Inputs { variant, ..Inputs::default() }, &context.settings)?;
         let fits = |size: &Size| {
             context.settings.limits.admit_to_gpu(&exercise.task.cost(size), &gpu.info)
         };
@@ -78,7 +81,8 @@ fn measure<'a>(
     let mut trials = Trials::new(exercise, &context.settings);
     for size in sizes {
         let case =
-            Case::new(size, context.inputs.values.unwrap_or(Values::Random), context.settings.seed);
+            Case::new(size, context.inputs.values.unwrap_or(Values::Random), context.settings.seed)
+                .in_variant(context.inputs.one_variant(&*exercise.task)?);
         let trial = trials.run(&case, Place::TimedGpu { with_peer: true })?;
         match trial.timing.clone().filter(|_| trial.passed()) {
             Some(timing) => rows.push(Row {

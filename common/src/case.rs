@@ -39,12 +39,20 @@ pub struct Case {
     pub seed: u64,
     /// The user's own data, from `--input`. If there is any, it replaces the generated numbers.
     pub files: Vec<PathBuf>,
+    /// The form of the problem, for a task that has [`crate::Task::variants`].
+    pub variant: Option<String>,
 }
 
 impl Case {
     /// A generated case.
     pub fn new(size: Size, values: Values, seed: u64) -> Self {
-        Self { size, values, seed, files: Vec::new() }
+        Self { size, values, seed, files: Vec::new(), variant: None }
+    }
+
+    /// The same case, in this form of the problem.
+    #[must_use]
+    pub fn in_variant(self, variant: Option<String>) -> Self {
+        Self { variant, ..self }
     }
 
     /// The `len` numbers of the case's `array`th input.

@@ -66,6 +66,10 @@ pub struct Options {
     #[arg(long, global = true)]
     pub values: Option<Values>,
 
+    /// Run only this form of the problem, in an exercise whose manual lists several
+    #[arg(long, global = true)]
+    pub variant: Option<String>,
+
     /// Run on your own data; repeat it for each of the exercise's inputs
     #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "values"])]
     pub input: Vec<PathBuf>,

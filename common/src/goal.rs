@@ -3,7 +3,7 @@
 use serde::Serialize;
 use warplab::emulator::Report;
 
-use crate::Size;
+use crate::{Case, Size};
 
 /// Reads one figure off a run at the task's measured size.
 pub type Measure = fn(&Report, &Size) -> f64;
@@ -49,9 +49,9 @@ impl Target {
         Self { name, measure, bound, is_upper_bound: false, advice }
     }
 
-    pub(crate) fn measure(&self, report: &Report, size: &Size) -> Measured {
+    pub(crate) fn measure(&self, report: &Report, case: &Case) -> Measured {
         let Self { name, bound, is_upper_bound, advice, .. } = *self;
-        let value = (self.measure)(report, size);
+        let value = (self.measure)(report, &case.size);
         let met = if is_upper_bound { value <= bound } else { value >= bound };
         Measured {
             name,
@@ -60,7 +60,14 @@ impl Target {
             bound,
             met,
             advice,
+            variant: case.variant.clone(),
         }
+    }
+
+    pub(crate) fn is_worse(&self, one: &Measured, other: &Measured) -> bool {
+        let is_further =
+            if self.is_upper_bound { one.value > other.value } else { one.value < other.value };
+        is_further || other.met && !one.met
     }
 }
 
@@ -80,4 +87,6 @@ pub struct Measured {
     pub met: bool,
     /// How to get there.
     pub advice: &'static str,
+    /// The variant that did worst, and whose value this is, if the task has variants.
+    pub variant: Option<String>,
 }

@@ -31,7 +31,7 @@ pub struct Context<'a> {
     pub settings: Settings,
     /// Whose code runs, and on what.
     pub heading: Heading,
-    /// From `--size`, `--values` and `--input`.
+    /// From `--size`, `--values`, `--variant` and `--input`.
     pub inputs: Inputs,
     /// Whether `--json` was given.
     pub json: bool,
@@ -115,6 +115,7 @@ impl<'a> Context<'a> {
             sizes: options.size.clone(),
             values: options.values,
             files: options.input.clone(),
+            variant: options.variant.clone(),
         };
         Ok(Self {
             lab,

@@ -7,6 +7,8 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::Case;
+
 /// An extent along each of a task's axes, such as M, N and K.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Size(pub Vec<usize>);
@@ -131,6 +133,12 @@ impl Sizes {
     /// Such as "M×N×K = 3×4×5".
     pub fn describe(&self, size: &Size) -> String {
         format!("{} = {}", self.names("×"), size.to_string().replace('x', "×"))
+    }
+
+    /// The case's size, and its variant if it has one.
+    pub fn describe_case(&self, case: &Case) -> String {
+        let variant = case.variant.as_ref().map(|variant| format!(", variant {variant}"));
+        self.describe(&case.size) + &variant.unwrap_or_default()
     }
 
     fn names(&self, between: &str) -> String {

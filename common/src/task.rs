@@ -32,6 +32,13 @@ pub trait Task: Send + Sync {
         vec![Values::Random, Values::Integers]
     }
 
+    /// The forms of the problem, such as its transpositions, spelled as for `--variant`. Each edge size
+    /// runs in each, and the goal must hold in each. The first is the default for the user's own cases.
+    /// [`Self::vet`] decides which other spellings the user may give.
+    fn variants(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Like [`Self::run`], with the time on a GPU. If `timer.wants_peer()`, it also times the peer.
     fn time(&self, case: &Case, timer: &Timer) -> warplab::Result<(Answer, Timing)> {
         timer.launches(|| self.run(case))

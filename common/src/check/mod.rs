@@ -56,29 +56,26 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
     let sizes = exercise.task.sizes();
 
     // The goal is judged at its own size, whatever else runs.
-    let measured = Case::new(sizes.measured.clone(), Values::Random, settings.seed);
+    let measured: Vec<_> = plan::every_variant(&*exercise.task)
+        .into_iter()
+        .map(|variant| {
+            Case::new(sizes.measured.clone(), Values::Random, settings.seed).in_variant(variant)
+        })
+        .collect();
     let needs_measuring = !plan.is_users_own || !exercise.goal.0.is_empty();
-    for case in plan
-        .emulated
-        .iter()
-        .chain(needs_measuring.then_some(&measured).filter(|case| !plan.emulated.contains(case)))
-    {
+    let unplanned = measured.iter().filter(|case| needs_measuring && !plan.emulated.contains(case));
+    for case in plan.emulated.iter().chain(unplanned) {
         let Some(trial) =
             outcome.unless_stopped(trials.run(case, Place::Emulator)?, &mut trials, plan)?
         else {
             return Ok(outcome);
         };
         outcome.emulated_cases += 1;
-        if *case == measured {
-            outcome.goal = exercise
-                .goal
-                .0
-                .iter()
-                .map(|target| target.measure(&trial.report, &case.size))
-                .collect();
-        }
+        let is_measured = measured.contains(case);
+        let is_worst = is_measured && outcome.measure(&trial);
         let is_users_own = plan.is_users_own && plan.emulated.contains(case);
-        if is_users_own || *case == measured && outcome.shown.is_none() {
+        if is_users_own || is_measured && outcome.shown.is_none() || is_worst && !plan.is_users_own
+        {
             outcome.shown = Some(trial);
         }
     }

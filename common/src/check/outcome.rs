@@ -151,6 +151,23 @@ impl<'a> Outcome<'a> {
         Ok(None)
     }
 
+    /// Keeps each target's worst figure. Returns whether `trial` is now the furthest from a missed one.
+    pub(super) fn measure(&mut self, trial: &Trial) -> bool {
+        let mut is_worst = false;
+        for (position, target) in self.exercise.goal.0.iter().enumerate() {
+            let measured = target.measure(&trial.report, &trial.case);
+            match self.goal.get_mut(position) {
+                None => self.goal.push(measured),
+                Some(worst) if target.is_worse(&measured, worst) => {
+                    is_worst |= !measured.met;
+                    *worst = measured;
+                }
+                Some(_) => {}
+            }
+        }
+        is_worst
+    }
+
     pub(super) fn add_gpu_trial(&mut self, trial: Trial) {
         let Some(gpu) = &mut self.gpu else { return };
         gpu.cases += usize::from(trial.place == Place::FastGpu);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use proptest::strategy::{Strategy, ValueTree};
 
 use super::Settings;
@@ -21,6 +21,23 @@ pub struct Inputs {
     pub values: Option<Values>,
     /// From `--input`.
     pub files: Vec<PathBuf>,
+    /// From `--variant`.
+    pub variant: Option<String>,
+}
+
+impl Inputs {
+    /// The variant of a case that runs in only one: the user's, or else the task's first.
+    pub(crate) fn one_variant(&self, task: &dyn Task) -> Result<Option<String>> {
+        let first = task.variants().into_iter().next();
+        ensure!(self.variant.is_none() || first.is_some(), "it takes no `--variant`");
+        Ok(self.variant.clone().or(first))
+    }
+}
+
+/// The task's variants, or the one `None` of a task that has none.
+pub(super) fn every_variant(task: &dyn Task) -> Vec<Option<String>> {
+    let variants = task.variants();
+    if variants.is_empty() { vec![None] } else { variants.into_iter().map(Some).collect() }
 }
 
 /// The cases of one check.
@@ -41,27 +58,39 @@ impl Plan {
     /// Fails, before anything runs, if the user's sizes or files do not suit the exercise or the machine.
     pub fn new(exercise: &Exercise, inputs: &Inputs, settings: &Settings) -> Result<Self> {
         let task = &*exercise.task;
-        if inputs.sizes.is_empty() && inputs.files.is_empty() {
-            return Ok(Self::generated(task, inputs, settings));
-        }
-        Self::users_own(task, inputs, settings)
-            .with_context(|| format!("`{}` cannot run this", exercise.name))
+        let plan = if inputs.sizes.is_empty() && inputs.files.is_empty() {
+            Self::generated(task, inputs, settings)
+        } else {
+            Self::users_own(task, inputs, settings)
+        };
+        plan.with_context(|| format!("`{}` cannot run this", exercise.name))
     }
 
-    fn generated(task: &dyn Task, inputs: &Inputs, settings: &Settings) -> Self {
+    fn generated(task: &dyn Task, inputs: &Inputs, settings: &Settings) -> Result<Self> {
         let sizes = task.sizes();
         let sorts = inputs.values.map_or_else(|| task.values(), |values| vec![values]);
-        let with_each_sort = |list: &[Size]| -> Vec<Case> {
-            let allowed = list.iter().filter(|size| sizes.allows(size));
-            allowed
-                .flat_map(|size| {
-                    sorts.iter().map(|&values| Case::new(size.clone(), values, settings.seed))
-                })
-                .collect()
+        let variant = inputs.one_variant(task)?;
+        let variants =
+            if inputs.variant.is_some() { vec![variant.clone()] } else { every_variant(task) };
+        let case = |size: &Size, values, variant: &Option<String>| {
+            Case::new(size.clone(), values, settings.seed).in_variant(variant.clone())
         };
+        let with_each_sort = |list: &[Size]| -> Vec<Case> {
+            let mut cases = Vec::new();
+            for size in list.iter().filter(|size| sizes.allows(size)) {
+                for variant in &variants {
+                    cases.extend(sorts.iter().map(|&values| case(size, values, variant)));
+                }
+            }
+            cases
+        };
+        if inputs.variant.is_some() {
+            task.vet(&case(&sizes.measured, Values::Random, &variant))?;
+        }
         let mut emulated = with_each_sort(&sizes.edges);
         let drawn = random_sizes(&sizes, settings.seed).into_iter().zip(sorts.iter().cycle());
-        for case in drawn.map(|(size, &values)| Case::new(size, values, settings.seed)) {
+        for ((size, &values), variant) in drawn.zip(variants.iter().cycle()) {
+            let case = case(&size, values, variant);
             if !emulated.contains(&case) {
                 emulated.push(case);
             }
@@ -76,12 +105,9 @@ impl Plan {
         };
         let on_gpu =
             emulated.iter().cloned().chain(with_each_sort(&sizes.large)).filter(fits).collect();
-        let timed = sizes
-            .timed
-            .clone()
-            .map(|size| Case::new(size, Values::Random, settings.seed))
-            .filter(fits);
-        Self { emulated, on_gpu, timed, is_users_own: false }
+        let timed =
+            sizes.timed.as_ref().map(|size| case(size, Values::Random, &variant)).filter(fits);
+        Ok(Self { emulated, on_gpu, timed, is_users_own: false })
     }
 
     fn users_own(task: &dyn Task, inputs: &Inputs, settings: &Settings) -> Result<Self> {
@@ -97,7 +123,8 @@ impl Plan {
             let (cost, described) = (task.cost(&size), sizes.describe(&size));
             let values = inputs.values.unwrap_or(Values::Random);
             let case =
-                Case { files: inputs.files.clone(), ..Case::new(size, values, settings.seed) };
+                Case { files: inputs.files.clone(), ..Case::new(size, values, settings.seed) }
+                    .in_variant(inputs.one_variant(task)?);
             let admitted = settings.limits.admit_to_emulator(&cost);
             match (&settings.gpu, admitted) {
                 (None, Err(refusal)) => bail!("at {described} {refusal}"),

@@ -87,6 +87,7 @@ pub fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Value {
         "todo": outcome.todo(),
         "cases": outcome.emulated_cases,
         "size": trial.map(|trial| trial.case.size.to_string()),
+        "variant": trial.and_then(|trial| trial.case.variant.as_ref()),
         "replay": failed.map(|trial| replay(lab, exercise, trial)),
         "passing": outcome.failure.as_ref().map_or(&[][..], |failure| &failure.passing),
         "printed": trial.filter(|_| failed.is_some() || exercise.task.is_about_printing()).map(|trial| &trial.printed),

@@ -98,6 +98,7 @@ pub fn replay(lab: &Lab, exercise: &Exercise, trial: &Trial) -> String {
     );
     words.extend(case.files.is_empty().then(|| format!("--size {}", case.size)));
     words.extend((case.values != Values::Random).then(|| format!("--values {}", case.values)));
+    words.extend(case.variant.iter().map(|variant| format!("--variant {}", quoted(variant))));
     words.push(format!("--seed {}", case.seed));
     words.extend((trial.place != Place::Emulator).then(|| "--backend gpu".to_owned()));
     words.join(" ")

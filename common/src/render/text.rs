@@ -72,13 +72,13 @@ pub(super) fn about_failure(outcome: &Outcome<'_>, trial: &Trial) -> Vec<String>
     } else {
         "Failing case"
     };
-    let mut sentences = vec![format!("{which}: {}{place}", sizes.describe(&trial.case.size))];
+    let mut sentences = vec![format!("{which}: {}{place}", sizes.describe_case(&trial.case))];
     if let Some(failure) = &outcome.failure {
         sentences.extend(
             failure
                 .shrunk_from
                 .iter()
-                .map(|case| format!("Shrunk from: {}", sizes.describe(&case.size))),
+                .map(|case| format!("Shrunk from: {}", sizes.describe_case(case))),
         );
         sentences.extend(failure.passing.iter().map(|family| format!("Passing: {family}")));
     }
@@ -92,7 +92,7 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
         if task.is_about_printing() {
             printed(trial, lines);
         }
-        lines.push(format!("\n  Counted at {}:", sizes.describe(&trial.case.size)));
+        lines.push(format!("\n  Counted at {}:", sizes.describe_case(&trial.case)));
         lines.extend(
             columns(&traffic_table(&trial.report.counters))
                 .into_iter()
@@ -106,7 +106,7 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
     }
     if !outcome.goal.is_empty() {
         lines.push(format!("\n  Goal, at {}:", sizes.describe(&sizes.measured)));
-        for Measured { name, value, relation, bound, met, advice } in &outcome.goal {
+        for Measured { name, value, relation, bound, met, advice, variant } in &outcome.goal {
             let (style, word) = if *met {
                 (style_of(Status::Passed), "met   ")
             } else {
@@ -117,11 +117,14 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
                 figure(*value),
                 figure(*bound)
             ));
+            lines.extend(
+                variant.iter().map(|name| format!("           in the worst variant, {name}")),
+            );
             lines.extend((!met).then(|| format!("           {advice}")));
         }
     }
     if let Some(GpuRun { device, timed: Some((case, timing)), .. }) = &outcome.gpu {
-        lines.push(format!("\n  Timed on {} at {}:", device.name, sizes.describe(&case.size)));
+        lines.push(format!("\n  Timed on {} at {}:", device.name, sizes.describe_case(case)));
         let rates = Rates::new(&task.cost(&case.size), timing.milliseconds, device);
         lines.push(format!(
             "    kernels: {BOLD}{} ms{BOLD:#}, {rates}",

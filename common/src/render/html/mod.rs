@@ -118,7 +118,7 @@ fn success(outcome: &Outcome<'_>) -> Markup {
         }
         @if let Some(trial) = &outcome.shown {
             @if task.is_about_printing() { (printed(trial)) }
-            h3 { "Counted at " (sizes.describe(&trial.case.size)) }
+            h3 { "Counted at " (sizes.describe_case(&trial.case)) }
             table.figures {
                 @for (position, row) in text::traffic_table(&trial.report.counters).iter().enumerate() {
                     tr { @for cell in row { @if position == 0 { th { (cell) } } @else { td { (cell) } } } }
@@ -128,7 +128,7 @@ fn success(outcome: &Outcome<'_>) -> Markup {
         }
         @if let Some(GpuRun { device, timed: Some((case, timing)), .. }) = &outcome.gpu {
             @let rates = Rates::new(&task.cost(&case.size), timing.milliseconds, device);
-            h3 { "Timed on " (device.name) " at " (sizes.describe(&case.size)) }
+            h3 { "Timed on " (device.name) " at " (sizes.describe_case(case)) }
             p { b { (figure(timing.milliseconds)) " ms" } ": " (rates) @if let Some(time) = timing.copy_milliseconds { ". Copies: " (figure(time)) " ms" } }
             @for line in kernel_lines(timing) { p { (prose(&line)) } }
             (roofline::picture(outcome, device, &rates))
