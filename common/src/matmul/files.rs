@@ -55,6 +55,11 @@ pub(super) fn read(path: &Path, shape: [usize; 2]) -> Result<Vec<f32>> {
     Ok(array.values)
 }
 
+/// The largest magnitude in a matrix.
+pub(super) fn largest(matrix: &[f32]) -> f64 {
+    matrix.iter().fold(0.0, |most, value| value.abs().max(most)).into()
+}
+
 /// Fails if some order of the sums could pass `f32::MAX`. Whether it does would depend on the order,
 /// so no verdict would be fair.
 ///
@@ -71,7 +76,6 @@ pub(super) fn refuse_overflow(
         reached + sum_bound(roundings, reached, false) > f32::MAX.into()
     };
     // Ordinary data is cleared by its largest elements, without the cost of a product.
-    let largest = |matrix: &[f32]| f64::from(matrix.iter().fold(0.0, |most, x| x.abs().max(most)));
     let at_most = largest(a) * largest(b) * k as f64;
     if !(0..m * n).any(|index| overflows(index, at_most)) {
         return Ok(());
@@ -82,7 +86,7 @@ pub(super) fn refuse_overflow(
     };
     let names: Vec<_> = case.files.iter().map(|path| path.display().to_string()).collect();
     bail!(
-        "the sum for element [{}, {}] of the result could overflow: its terms' magnitudes add up to {:.1e}, and f32 ends at {:.1e}; scale {} down",
+        "the sum for element [{}, {}] of the result could overflow: it can reach {:.1e} on the way, and f32 ends at {:.1e}; scale {} down",
         index / n,
         index % n,
         reach(index, magnitudes[index]),

@@ -2,6 +2,7 @@
 
 pub mod cublas;
 pub mod files;
+pub mod gemm;
 pub mod oracle;
 
 use std::path::{Path, PathBuf};
@@ -156,10 +157,12 @@ impl Operands {
         Ok(Self { a: DeviceBuffer::from_slice(a)?, b: DeviceBuffer::from_slice(b)?, c })
     }
 
-    fn answer(&self, [a, b]: &[Vec<f32>; 2]) -> Result<Answer> {
-        Answer::of(&self.c.as_host_vec()?)
-            .unless_changed("a", &self.a, a)?
-            .unless_changed("b", &self.b, b)
+    fn answer(&self, inputs: &[Vec<f32>; 2]) -> Result<Answer> {
+        self.unless_changed(Answer::of(&self.c.as_host_vec()?), inputs)
+    }
+
+    fn unless_changed(&self, answer: Answer, [a, b]: &[Vec<f32>; 2]) -> Result<Answer> {
+        answer.unless_changed("a", &self.a, a)?.unless_changed("b", &self.b, b)
     }
 }
 
