@@ -84,9 +84,6 @@ impl Plan {
             }
             cases
         };
-        if inputs.variant.is_some() {
-            task.vet(&case(&sizes.measured, Values::Random, &variant))?;
-        }
         let mut emulated = with_each_sort(&sizes.edges);
         let drawn = random_sizes(&sizes, settings.seed).into_iter().zip(sorts.iter().cycle());
         for ((size, &values), variant) in drawn.zip(variants.iter().cycle()) {
@@ -107,7 +104,12 @@ impl Plan {
             emulated.iter().cloned().chain(with_each_sort(&sizes.large)).filter(fits).collect();
         let timed =
             sizes.timed.as_ref().map(|size| case(size, Values::Random, &variant)).filter(fits);
-        Ok(Self { emulated, on_gpu, timed, is_users_own: false })
+        let plan = Self { emulated, on_gpu, timed, is_users_own: false };
+        if inputs.variant.is_some() {
+            let mut cases = plan.emulated.iter().chain(&plan.on_gpu).chain(&plan.timed);
+            cases.try_for_each(|case| task.vet(case))?;
+        }
+        Ok(plan)
     }
 
     fn users_own(task: &dyn Task, inputs: &Inputs, settings: &Settings) -> Result<Self> {

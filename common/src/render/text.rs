@@ -117,9 +117,8 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
                 figure(*value),
                 figure(*bound)
             ));
-            lines.extend(
-                variant.iter().map(|name| format!("           in the worst variant, {name}")),
-            );
+            let missed_in = variant.iter().filter(|_| !met);
+            lines.extend(missed_in.map(|name| format!("           worst in variant {name}")));
             lines.extend((!met).then(|| format!("           {advice}")));
         }
     }
