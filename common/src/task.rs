@@ -32,6 +32,13 @@ pub trait Task: Send + Sync {
         vec![Values::Random, Values::Integers]
     }
 
+    /// The forms of the problem, such as its transpositions, spelled as for `--variant`. Each edge size
+    /// runs in each, and the goal must hold in each. The first is the default for the user's own cases.
+    /// [`Self::vet`] decides which other spellings the user may give.
+    fn variants(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Like [`Self::run`], with the time on a GPU. If `timer.wants_peer()`, it also times the peer.
     fn time(&self, case: &Case, timer: &Timer) -> warplab::Result<(Answer, Timing)> {
         timer.launches(|| self.run(case))
@@ -40,6 +47,12 @@ pub trait Task: Send + Sync {
     /// The size of the user's own data. It fails, with the cause, if the files do not make an input.
     fn size_of_files(&self, _files: &[PathBuf]) -> anyhow::Result<Size> {
         bail!("it takes no `--input`")
+    }
+
+    /// Fails, with the cause, if a case that the user chose cannot be judged. It is called before any
+    /// code runs and after the size has passed the limits, so it may read the case's files whole.
+    fn vet(&self, _case: &Case) -> anyhow::Result<()> {
+        Ok(())
     }
 
     /// The bytes of the file that `--output` names.

@@ -57,37 +57,38 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
     let mut outcome = Outcome::new(exercise);
     let sizes = exercise.task.sizes();
 
-    // The goal is judged at its own size. Beside the user's own case, a second worker runs that one.
-    let measured = Case::new(sizes.measured.clone(), Values::Random, settings.seed);
+    // The goal is judged at its own size. Beside the user's own cases, a second worker runs that.
+    let measured: Vec<_> = (plan::every_variant(&*exercise.task).into_iter())
+        .map(|variant| {
+            Case::new(sizes.measured.clone(), Values::Random, settings.seed).in_variant(variant)
+        })
+        .filter(|_| !plan.is_users_own || !exercise.goal.0.is_empty())
+        .collect();
+    let quietly = Settings { shows_progress: false, ..settings.clone() };
     let is_right = thread::scope(|scope| -> Result<bool> {
-        let quietly = Settings { shows_progress: false, ..settings.clone() };
-        let measure = {
-            let measured = &measured;
-            move || Trials::new(exercise, &quietly).run(measured, Place::Emulator)
-        };
-        let beside =
-            (plan.is_users_own && !exercise.goal.0.is_empty()).then(|| scope.spawn(measure));
+        let beside = plan
+            .is_users_own
+            .then(|| scope.spawn(|| Trials::new(exercise, &quietly).until_one_fails(&measured)));
         for case in &plan.emulated {
             if !outcome.add(trials.run(case, Place::Emulator)?, &mut trials, plan)? {
                 return Ok(false);
             }
         }
-        let trial = match beside {
+        let runs = match beside {
             Some(thread) => {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?
             }
-            None if plan.is_users_own => return Ok(true),
-            None => trials.run(&measured, Place::Emulator)?,
+            None => trials.until_one_fails(&measured)?,
         };
-        if trial.passed() {
-            outcome.goal = exercise
-                .goal
-                .0
-                .iter()
-                .map(|target| target.measure(&trial.report, &measured.size))
-                .collect();
+        for trial in runs {
+            if trial.passed() {
+                outcome.measure(&trial, plan);
+            }
+            if !outcome.add(trial, &mut trials, plan)? {
+                return Ok(false);
+            }
         }
-        outcome.add(trial, &mut trials, plan)
+        Ok(true)
     })?;
     if !is_right {
         return Ok(outcome);

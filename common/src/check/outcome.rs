@@ -152,10 +152,29 @@ impl<'a> Outcome<'a> {
         Ok(false)
     }
 
+    /// Keeps each target's worst figure. The run to show is the first, or the furthest from a missed target.
+    pub(super) fn measure(&mut self, trial: &Trial, plan: &Plan) {
+        let mut is_worst = false;
+        for (position, target) in self.exercise.goal.0.iter().enumerate() {
+            let measured = target.measure(&trial.report, &trial.case);
+            match self.goal.get_mut(position) {
+                None => self.goal.push(measured),
+                Some(worst) if target.is_worse(&measured, worst) => {
+                    is_worst |= !measured.met;
+                    *worst = measured;
+                }
+                Some(_) => {}
+            }
+        }
+        if self.shown.is_none() || is_worst && !plan.is_users_own {
+            self.shown = Some(trial.clone());
+        }
+    }
+
     fn add_passed(&mut self, trial: Trial, plan: &Plan) {
         if trial.place == Place::Emulator {
             self.emulated_cases += 1;
-            if !plan.is_users_own || plan.emulated.contains(&trial.case) || self.shown.is_none() {
+            if plan.is_users_own && plan.emulated.contains(&trial.case) {
                 self.shown = Some(trial);
             }
             return;

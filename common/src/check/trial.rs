@@ -77,6 +77,17 @@ impl<'a> Trials<'a> {
         Self { exercise, settings, config: Config::default(), workers: [None, None] }
     }
 
+    /// Runs `cases` in the emulator, up to and including the first that does not pass.
+    pub fn until_one_fails(&mut self, cases: &[Case]) -> Result<Vec<Trial>> {
+        let mut trials: Vec<Trial> = Vec::new();
+        for case in cases {
+            if trials.last().is_none_or(Trial::passed) {
+                trials.push(self.run(case, Place::Emulator)?);
+            }
+        }
+        Ok(trials)
+    }
+
     /// Runs `case`, and judges it.
     pub fn run(&mut self, case: &Case, place: Place) -> Result<Trial> {
         let (Exercise { name, code, task, .. }, limits) = (self.exercise, &self.settings.limits);

@@ -1,7 +1,11 @@
 //! The matrix product C = A·B of row-major matrices: A is M×K, B is K×N, and C is M×N.
 
 pub mod cublas;
+pub mod files;
+pub mod gemm;
 pub mod oracle;
+
+use std::path::{Path, PathBuf};
 
 use warplab::prelude::*;
 
@@ -110,7 +114,15 @@ pub fn default_sizes() -> Sizes {
 /// The matrices A and B of a case.
 pub fn inputs(case: &Case) -> anyhow::Result<[Vec<f32>; 2]> {
     let [m, n, k] = case.size.extents();
-    Ok([case.floats(0, m * k), case.floats(1, k * n)])
+    Ok([matrix(case, 0, [m, k])?, matrix(case, 1, [k, n])?])
+}
+
+/// The case's `position`th matrix: from the user's file, or else generated.
+fn matrix(case: &Case, position: usize, shape: [usize; 2]) -> anyhow::Result<Vec<f32>> {
+    match case.files.get(position) {
+        Some(path) => files::read(path, shape),
+        None => Ok(case.floats(position as u64, shape[0] * shape[1])),
+    }
 }
 
 /// What a product of this size takes.
@@ -145,10 +157,12 @@ impl Operands {
         Ok(Self { a: DeviceBuffer::from_slice(a)?, b: DeviceBuffer::from_slice(b)?, c })
     }
 
-    fn answer(&self, [a, b]: &[Vec<f32>; 2]) -> Result<Answer> {
-        Answer::of(&self.c.as_host_vec()?)
-            .unless_changed("a", &self.a, a)?
-            .unless_changed("b", &self.b, b)
+    fn answer(&self, inputs: &[Vec<f32>; 2]) -> Result<Answer> {
+        self.unless_changed(Answer::of(&self.c.as_host_vec()?), inputs)
+    }
+
+    fn unless_changed(&self, answer: Answer, [a, b]: &[Vec<f32>; 2]) -> Result<Answer> {
+        answer.unless_changed("a", &self.a, a)?.unless_changed("b", &self.b, b)
     }
 }
 
@@ -205,6 +219,18 @@ impl Task for Matmul {
         let expected =
             |index| (truth.values[index], sum_bound(k, truth.magnitudes[index], are_integers));
         Ok(Output::matrix("c", m, n).close_to(&answer.values(), expected))
+    }
+
+    fn size_of_files(&self, files: &[PathBuf]) -> anyhow::Result<Size> {
+        files::size(files)
+    }
+
+    fn vet(&self, case: &Case) -> anyhow::Result<()> {
+        files::vet(case)
+    }
+
+    fn encode(&self, case: &Case, answer: &Answer, _path: &Path) -> anyhow::Result<Vec<u8>> {
+        Ok(files::encode(case, answer))
     }
 }
 

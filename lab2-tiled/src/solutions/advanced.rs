@@ -8,8 +8,10 @@ use warplab::prelude::*;
 /// The side of a block's part of C.
 const TILE: usize = 128;
 /// How much of K the shared tiles hold.
-const DEPTH: usize = 8;
+const DEPTH: usize = 16;
 const THREADS: usize = 256;
+/// How much of K the block fetches when each thread loads four values of A and four of B.
+const SLICE: usize = 4 * THREADS / TILE;
 /// A's tile is stored transposed. These spare slots put the lanes that fill it on different banks.
 const PADDING: usize = 4;
 /// How far a thread's second square lies from its first: past the first squares of the whole warp.
@@ -76,33 +78,47 @@ fn product<const WIDE: bool>(
     let tiles_across = n.div_ceil(TILE);
     let (top, left) = (block_idx().x / tiles_across * TILE, block_idx().x % tiles_across * TILE);
 
-    // Where in the tiles this thread's four values of A and of B belong.
+    // Where in a slice this thread's four values of A and of B belong.
     let t = thread_idx().x;
-    let (a_row, a_column) = (t / (DEPTH / 4), t % (DEPTH / 4) * 4);
+    let (a_row, a_column) = (t / (SLICE / 4), t % (SLICE / 4) * 4);
     let (b_row, b_column) = (t / (TILE / 4), t % (TILE / 4) * 4);
     // Where its first square lies. The warps stand 4×2 in the block, and the lanes 4×8 in the warp.
     let (warp, lane) = (t / WARP_SIZE, t % WARP_SIZE);
     let row = warp / 2 * 2 * ROW_GAP + lane / 8 * 4;
     let column = warp % 2 * 2 * COLUMN_GAP + lane % 8 * 4;
 
+    let fetch = |start: usize| {
+        let mut values = [([0.0; 4], [0.0; 4]); DEPTH / SLICE];
+        #[unroll]
+        for slice in 0..DEPTH / SLICE {
+            let first = start + slice * SLICE;
+            values[slice] = (
+                load_four::<WIDE>(a, top + a_row, first + a_column),
+                load_four::<WIDE>(b, first + b_row, left + b_column),
+            );
+        }
+        values
+    };
+
     let mut sums = [[[[0.0; 4]; 4]; 2]; 2];
-    let mut next_a = load_four::<WIDE>(a, top + a_row, a_column);
-    let mut next_b = load_four::<WIDE>(b, b_row, left + b_column);
+    let mut next = fetch(0);
     for step in 0..k.div_ceil(DEPTH) {
         let stage = step % 2;
         #[unroll]
-        for i in 0..4 {
-            a_tiles[(stage, a_column + i, a_row)] = next_a[i];
+        for slice in 0..DEPTH / SLICE {
+            let (from_a, from_b) = next[slice];
+            #[unroll]
+            for i in 0..4 {
+                a_tiles[(stage, slice * SLICE + a_column + i, a_row)] = from_a[i];
+            }
+            b_tiles.store4((stage, slice * SLICE + b_row, b_column), from_b);
         }
-        b_tiles.store4((stage, b_row, b_column), next_b);
         // Nobody may read this stage before it is full. And whoever passes here knows that all have
         // finished reading the other stage, which the next step refills.
         sync_threads();
 
         // These loads travel while the products below are made.
-        let ahead = (step + 1) * DEPTH;
-        next_a = load_four::<WIDE>(a, top + a_row, ahead + a_column);
-        next_b = load_four::<WIDE>(b, ahead + b_row, left + b_column);
+        next = fetch((step + 1) * DEPTH);
 
         #[unroll]
         for depth in 0..DEPTH {

@@ -1,4 +1,5 @@
-//! Holds the emulator's counters against Nsight Compute's, which `data/h100.csv` keeps.
+//! Holds the emulator's counters against Nsight Compute's, which `data/h100.csv` keeps: its raw CSV,
+//! less the columns that are not read.
 //! `docs/counters.md` has the command that records them.
 
 mod kernels;
@@ -158,7 +159,7 @@ fn recorded(launch: usize, column: &str) -> anyhow::Result<String> {
     let mut rows = RECORDED
         .lines()
         .filter(|line| line.starts_with('"'))
-        .map(|line| line.trim_matches('"').split("\",\""));
+        .map(|line| line[1..line.len() - 1].split("\",\""));
     let position = rows.next().and_then(|mut names| names.position(|name| name == column));
     let cell = position.and_then(|position| rows.nth(1 + launch)?.nth(position));
     Ok(cell

@@ -1,5 +1,5 @@
 //! What one request costs on the hardware. `docs/counters.md` states these rules, and
-//! `selftest/tests/counters` holds them against Nsight Compute.
+//! `selftest/src/counters` holds them against Nsight Compute.
 
 use super::Action;
 use super::ids::lanes;
@@ -68,28 +68,26 @@ fn wavefronts(request: &Request, width: usize) -> (u32, u32) {
     if width <= BANK_BYTES {
         return (busiest_bank(request, request.lanes, width), 1);
     }
-    let mut group = WARP_SIZE * BANK_BYTES / width;
-    if request.instruction.action == Action::Read && lanes_pair_up(request) {
-        group *= 2;
-    }
-    let groups =
-        (0..WARP_SIZE).step_by(group).map(|first| u32::MAX >> (WARP_SIZE - group) << first);
-    groups
-        .map(|members| members & request.lanes)
-        .filter(|&active| active != 0)
-        .fold((0, 0), |(cost, least), active| {
-            (cost + busiest_bank(request, active, width), least + 1)
-        })
+    let group = WARP_SIZE * BANK_BYTES / width;
+    let group_from = |first: usize| request.lanes & u32::MAX >> (WARP_SIZE - group) << first;
+    let served_together = (0..WARP_SIZE).step_by(2 * group).flat_map(|first| {
+        let (low, high) = (group_from(first), group_from(first + group));
+        let can_merge =
+            request.instruction.action == Action::Read && lanes_pair_up(request, low | high);
+        if can_merge { [low | high, 0] } else { [low, high] }
+    });
+    served_together.filter(|&active| active != 0).fold((0, 0), |(cost, least), active| {
+        (cost + busiest_bank(request, active, width), least + 1)
+    })
 }
 
-/// Whether every lane reads what its neighbour reads, or every lane what its neighbour but one
+/// Whether each lane of `among` reads what its neighbour reads, or each what its neighbour but one
 /// reads. Twice as many lanes then fit in a wavefront.
-fn lanes_pair_up(request: &Request) -> bool {
+fn lanes_pair_up(request: &Request, among: u32) -> bool {
     [1, 2].into_iter().any(|distance| {
-        lanes(request.lanes).all(|lane| {
+        lanes(among).all(|lane| {
             let partner = lane ^ distance;
-            request.lanes & 1 << partner == 0
-                || request.addresses[lane] == request.addresses[partner]
+            among & 1 << partner == 0 || request.addresses[lane] == request.addresses[partner]
         })
     })
 }

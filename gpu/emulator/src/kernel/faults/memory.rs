@@ -138,8 +138,8 @@ impl Machine {
                      such as 0 from the threads that have no data"
                 }
                 MemorySpace::Global => {
-                    "copy the data to the device before the launch; an output that is added to needs \
-                     a first value too"
+                    "copy an input to the device before the launch; do not read an output until it \
+                     has been given a value"
                 }
                 MemorySpace::Constant => "fill the constant with `copy_from` before the launch",
             };
