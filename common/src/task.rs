@@ -52,6 +52,11 @@ pub trait Task: Send + Sync {
         false
     }
 
+    /// Whether a run that passes leaves a GPU's context useless. Each case then gets a new worker.
+    fn ruins_context(&self) -> bool {
+        false
+    }
+
     /// Whether what the code prints is shown even when it passes.
     fn is_about_printing(&self) -> bool {
         false

@@ -127,7 +127,8 @@ impl<'a> Trials<'a> {
         match ended {
             Ended::Replied(reply) => {
                 // A fault leaves a GPU's context useless, and so may one that the exercise provokes.
-                let is_sound = place == Place::Emulator || matches!(reply.ending, Ending::Answered(..));
+                let is_sound = place == Place::Emulator
+                    || matches!(reply.ending, Ending::Answered(..)) && !task.ruins_context();
                 *slot = is_sound.then_some(worker);
                 self.judge(*reply, &mut trial)?;
             }

@@ -94,7 +94,7 @@ fn run(lab: &Lab, request: &Request, session: &mut Option<Session>) -> warplab::
         _ => Ending::Answered(task.run(case)?, None),
     };
     // A kernel that nothing waited for may still fault or print. The emulator's report has its own.
-    if !matches!(mode, Mode::Emulated(_)) {
+    if !matches!(mode, Mode::Emulated(_)) && !task.ruins_context() {
         warplab::synchronize()?;
     }
     Ok(ending)
