@@ -112,12 +112,20 @@ pub struct Mismatch {
     pub notes: Vec<String>,
     /// Where the wrong elements lie.
     pub map: Option<Map>,
+    /// The repair, where the runner's guesses about grids and indices would mislead.
+    pub help: Option<String>,
 }
 
 impl Mismatch {
     /// A mismatch with only its headline.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), notes: Vec::new(), map: None }
+        Self { message: message.into(), notes: Vec::new(), map: None, help: None }
+    }
+
+    /// Names the repair.
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
     }
 }
 

@@ -63,8 +63,15 @@ fn not_computed(trial: &Trial, cost: &Cost) -> Option<Finding> {
     })
 }
 
-fn wrong_result(trial: &mut Trial, Mismatch { message, notes, mut map }: Mismatch) -> Finding {
+fn wrong_result(
+    trial: &mut Trial,
+    Mismatch { message, notes, mut map, help }: Mismatch,
+) -> Finding {
     let mut finding = Finding { notes, ..Finding::new(Kind::WrongResult, message) };
+    if let Some(help) = help {
+        trial.map = map;
+        return finding.help(help);
+    }
     let report = &trial.report;
     if trial.place == Place::Emulator && report.kernels.is_empty() {
         finding = finding.note("no kernel was launched");
