@@ -1,0 +1,26 @@
+//! Fills an array with 0, 1, 2, …: each thread writes its own place in the grid.
+
+use warplab::prelude::*;
+
+const BLOCK: usize = 256;
+
+#[kernel]
+fn write_index(mut indices: Global<usize>) {
+    let i = block_idx().x * block_dim().x + thread_idx().x;
+    // The grid is rounded up to whole blocks, so the last threads may have no element.
+    if i < indices.len() {
+        indices[i] = i;
+    }
+}
+
+/// The numbers from 0 to `len - 1`.
+pub fn indices(len: usize) -> Result<Vec<usize>> {
+    // A grid of no blocks is an error.
+    if len == 0 {
+        return Ok(Vec::new());
+    }
+    let mut indices = DeviceBuffer::zeroed(len)?;
+    write_index(Launch::new(len.div_ceil(BLOCK), BLOCK), &mut indices)?;
+    // The copy waits for the kernel.
+    Ok(indices.as_host_vec()?)
+}

@@ -1,0 +1,15 @@
+//! The solutions. They face the same table as the exercises.
+
+#[cfg(any(test, level = "advanced"))]
+mod advanced;
+#[cfg(any(test, level = "basic"))]
+mod basic;
+#[cfg(test)]
+pub mod flawed;
+#[cfg(any(test, level = "intermediate"))]
+mod intermediate;
+#[cfg(test)]
+pub mod picture_tests;
+#[allow(clippy::duplicate_mod, reason = "here its `super` is the solutions")]
+#[path = "../table.rs"]
+pub mod table;
