@@ -89,15 +89,17 @@ fn a_turned_photo_comes_out_upright() -> Result<()> {
 fn a_bad_file_is_refused_with_its_cause() -> Result<()> {
     let picture = RgbImage::from_fn(64, 64, |x, y| Rgb([(x * y) as u8, x as u8, y as u8]));
     let png = encoded(picture.clone(), ImageFormat::Png)?;
+    let jpeg = encoded(picture, ImageFormat::Jpeg)?;
     // A frame header has its marker, its length and the bit depth, and then the height and width.
-    let mut huge = encoded(picture, ImageFormat::Jpeg)?;
+    let mut huge = jpeg.clone();
     let frame = huge.windows(2).position(|pair| pair == [0xFF, 0xC0]).context("no frame header")?;
     huge[frame + 5..frame + 9].fill(0x3F);
 
-    let cases: [(&[u8], _, _); 5] = [
+    let cases: [(&[u8], _, _); 6] = [
         (b"", "grey.png", "neither a PNG nor a JPEG"),
         (b"GIF89a", "grey.png", "neither a PNG nor a JPEG"),
         (&png[..png.len() / 2], "grey.png", "cannot read"),
+        (&jpeg[..jpeg.len() - 50], "grey.png", "cut short"),
         (&huge, "grey.png", "16191×16191 pixels, and the limit"),
         (&png, "grey.bmp", "must end in .png"),
     ];
