@@ -27,7 +27,7 @@ pub fn page(lab: &Lab, heading: &Heading, outcomes: &[Outcome<'_>]) -> String {
             body {
                 header {
                     h1 { (lab.name) }
-                    p { "This is " (heading.sentence()) "." }
+                    p { "What ran: " (heading.sentence()) "." }
                     @if outcomes.len() > 1 {
                         nav { @for outcome in outcomes { a href={ "#" (outcome.exercise.name) } { (outcome.exercise.name) " " (badge(outcome.status)) } } }
                     }

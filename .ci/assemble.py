@@ -1,0 +1,39 @@
+"""Reads cargo's JSON messages, and assembles each PTX module of that build for the GPUs it supports."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# Turing is the oldest that ptxas 13 knows; then Hopper, and the RTX 50 series.
+TARGETS = [75, 90, 120]
+
+
+def architectures(ptx: Path) -> list[str]:
+    number, exclusive = re.search(r"^\.target sm_(\d+)(a?)", ptx.read_text(), re.MULTILINE).groups()
+    if exclusive:
+        return [f"sm_{number}a"]
+    return [f"sm_{target}" for target in TARGETS if target >= int(number)]
+
+
+def assemble(job: tuple[Path, str]) -> bool:
+    ptx, arch = job
+    # The build with bounds checks is never timed, so it need not be optimised here.
+    level = "-O0" if ptx.name == "checked.ptx" else "-O3"
+    if subprocess.run(["ptxas", f"-arch={arch}", level, ptx, "-o", os.devnull]).returncode != 0:
+        print(f"{ptx} does not assemble for {arch}")
+        return False
+    return True
+
+
+messages = [json.loads(line) for line in sys.stdin if line.startswith("{")]
+folders = {message["out_dir"] for message in messages if message["reason"] == "build-script-executed"}
+modules = sorted(ptx for folder in folders for ptx in Path(folder).glob("kernels/**/*.ptx"))
+jobs = [(ptx, arch) for ptx in modules for arch in architectures(ptx)]
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    results = list(pool.map(assemble, jobs))
+print(f"{sum(results)} of {len(jobs)} assemblies of {len(modules)} modules succeeded")
+sys.exit(0 if jobs and all(results) else 1)
