@@ -79,6 +79,12 @@ fn measure<'a>(
     for size in sizes {
         let case =
             Case::new(size, context.inputs.values.unwrap_or(Values::Random), context.settings.seed);
+        if let Some(stricter) = exercise.task.stricter_case(&case) {
+            let trial = trials.run(&stricter, Place::FastGpu)?;
+            if !trial.passed() {
+                return Ok(Some(Outcome::of_stopped(exercise, trial)));
+            }
+        }
         let trial = trials.run(&case, Place::TimedGpu { with_peer: true })?;
         match trial.timing.clone().filter(|_| trial.passed()) {
             Some(timing) => rows.push(Row {

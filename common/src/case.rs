@@ -15,7 +15,7 @@ use crate::Size;
 pub enum Values {
     /// Distinct, between -1 and 1.
     Random,
-    /// From ±1 to ±4, so that sums are exact in any order and one lost term shows.
+    /// Small whole numbers other than 0, so that sums are exact in any order and one lost term shows.
     Integers,
     /// Distinct, between 0 and 1, so that rounding errors of one sign add up.
     Positive,

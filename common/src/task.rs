@@ -32,6 +32,11 @@ pub trait Task: Send + Sync {
         vec![Values::Random, Values::Integers]
     }
 
+    /// A case that must pass too, where the user's size or data make a tolerance too wide to tell much.
+    fn stricter_case(&self, _case: &Case) -> Option<Case> {
+        None
+    }
+
     /// Like [`Self::run`], with the time on a GPU. If `timer.wants_peer()`, it also times the peer.
     fn time(&self, case: &Case, timer: &Timer) -> warplab::Result<(Answer, Timing)> {
         timer.launches(|| self.run(case))

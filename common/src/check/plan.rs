@@ -98,10 +98,12 @@ impl Plan {
             let values = inputs.values.unwrap_or(Values::Random);
             let case =
                 Case { files: inputs.files.clone(), ..Case::new(size, values, settings.seed) };
+            // The last case is the one whose answer is shown and saved.
+            let cases: Vec<_> = task.stricter_case(&case).into_iter().chain([case.clone()]).collect();
             let admitted = settings.limits.admit_to_emulator(&cost);
             match (&settings.gpu, admitted) {
                 (None, Err(refusal)) => bail!("at {described} {refusal}"),
-                (None, Ok(())) => plan.emulated.push(case),
+                (None, Ok(())) => plan.emulated.extend(cases),
                 (Some(gpu), admitted) => {
                     if let Err(refusal) = settings.limits.admit_to_gpu(&cost, &gpu.info) {
                         bail!("at {described} {refusal}");
@@ -109,9 +111,9 @@ impl Plan {
                     // With a GPU at hand, nobody wants to wait minutes for the emulator.
                     let is_quick =
                         admitted.is_ok() && cost.steps <= settings.limits.max_steps / 16.0;
-                    plan.emulated.extend(is_quick.then(|| case.clone()));
-                    plan.timed = sizes.timed.as_ref().map(|_| case.clone());
-                    plan.on_gpu.push(case);
+                    plan.emulated.extend(cases.iter().filter(|_| is_quick).cloned());
+                    plan.timed = sizes.timed.as_ref().map(|_| case);
+                    plan.on_gpu.extend(cases);
                 }
             }
         }
