@@ -75,6 +75,9 @@ fn measure<'a>(
     if matches!(outcome.status, Status::Failed | Status::Todo) {
         return Ok(Some(outcome));
     }
+    if let Err(why) = exercise.task.prepare_peer(&context.require_gpu("bench")?.info) {
+        eprintln!("`{}` is timed without its peer: {why:#}", exercise.name);
+    }
     let mut trials = Trials::new(exercise, &context.settings);
     for size in sizes {
         let case =

@@ -42,6 +42,12 @@ pub trait Task: Send + Sync {
         timer.launches(|| self.run(case))
     }
 
+    /// Builds the peer, if that takes long: `bench` calls it once, outside any worker's time limit. An
+    /// error is shown as a warning.
+    fn prepare_peer(&self, _gpu: &warplab::DeviceInfo) -> anyhow::Result<()> {
+        Ok(())
+    }
+
     /// The size of the user's own data. It fails, with the cause, if the files do not make an input.
     fn size_of_files(&self, _files: &[PathBuf]) -> anyhow::Result<Size> {
         bail!("it takes no `--input`")
