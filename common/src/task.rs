@@ -32,6 +32,11 @@ pub trait Task: Send + Sync {
         vec![Values::Random, Values::Integers]
     }
 
+    /// In how many of the emulator's schedules `case` runs. All must give the same bits.
+    fn schedules(&self, _case: &Case) -> u64 {
+        1
+    }
+
     /// A case that must pass too, where the user's size or data make a tolerance too wide to tell much.
     fn stricter_case(&self, _case: &Case) -> Option<Case> {
         None

@@ -49,6 +49,13 @@ pub fn answer(trial: &mut Trial, mismatch: Option<Mismatch>, cost: &Cost) {
     }
 }
 
+/// The finding for answers that are each close enough, but differ between schedules.
+pub fn varying_bits() -> Finding {
+    Finding::new(Kind::WrongResult, "the answer's bits change with the order in which threads run")
+        .note("each answer was close enough, but this exercise asks for the same bits on every run")
+        .help("rounding depends on the order of additions, and atomics add in order of arrival; give each part a slot of its own, and add the slots in a fixed order")
+}
+
 /// A right answer that the kernels cannot have computed.
 fn not_computed(trial: &Trial, cost: &Cost) -> Option<Finding> {
     let counters = &trial.report.counters;

@@ -79,12 +79,32 @@ impl<'a> Trials<'a> {
 
     /// Runs `case`, and judges it.
     pub fn run(&mut self, case: &Case, place: Place) -> Result<Trial> {
+        let mut first = self.run_once(case, place, case.seed)?;
+        if place != Place::Emulator || !first.passed() {
+            return Ok(first);
+        }
+        for turn in 1..self.exercise.task.schedules(case) {
+            let other = self.run_once(case, place, case.seed.wrapping_add(turn))?;
+            if !other.passed() {
+                return Ok(other);
+            }
+            let [bits, other_bits] =
+                [&first, &other].map(|trial| trial.answer.as_ref().map(|answer| &answer.bytes));
+            if bits != other_bits {
+                first.findings.push(explain::varying_bits());
+                break;
+            }
+        }
+        Ok(first)
+    }
+
+    fn run_once(&mut self, case: &Case, place: Place, schedule: u64) -> Result<Trial> {
         let (Exercise { name, code, task, .. }, limits) = (self.exercise, &self.settings.limits);
         let cost = task.cost(&case.size);
         let device = self.settings.gpu.as_ref().map_or(0, |gpu| gpu.ordinal);
         let mode = match place {
             Place::Emulator => Mode::Emulated(Config {
-                seed: case.seed,
+                seed: schedule,
                 step_limit: limits.step_limit(&cost),
                 memory_bytes: self
                     .config
