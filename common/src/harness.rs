@@ -4,6 +4,7 @@
 //! student's code and the solutions, and start itself as a worker.
 
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail, ensure};
 use libtest_mimic::{Arguments, Completion, Failed};
@@ -51,6 +52,9 @@ impl Test {
                     "needs a GPU, and WARPLAB_BACKEND is `emulator`".to_owned(),
                 )));
             }
+            // One test may take most of the card's memory.
+            static TURN: Mutex<()> = Mutex::new(());
+            let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
             match find_gpu(lab, 0) {
                 Ok(gpu) => run(Settings { gpu: Some(gpu), ..settings()? }),
                 Err(why) if backend == "gpu" => Err(why),
