@@ -3,6 +3,7 @@
 //! A lab is a list of [`Exercise`]s. Each has a [`Task`], which makes inputs, calls the student's code
 //! and judges the answer. `docs/architecture.md` shows how the parts fit.
 
+pub mod attempt;
 mod bench;
 mod case;
 pub mod check;

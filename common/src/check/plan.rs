@@ -99,7 +99,8 @@ impl Plan {
             let case =
                 Case { files: inputs.files.clone(), ..Case::new(size, values, settings.seed) };
             // The last case is the one whose answer is shown and saved.
-            let cases: Vec<_> = task.stricter_case(&case).into_iter().chain([case.clone()]).collect();
+            let cases: Vec<_> =
+                task.stricter_case(&case).into_iter().chain([case.clone()]).collect();
             let admitted = settings.limits.admit_to_emulator(&cost);
             match (&settings.gpu, admitted) {
                 (None, Err(refusal)) => bail!("at {described} {refusal}"),
