@@ -16,6 +16,7 @@ mod limits;
 pub mod matmul;
 pub mod npy;
 pub mod output;
+pub mod reduction;
 pub mod render;
 mod runner;
 mod size;

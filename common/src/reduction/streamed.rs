@@ -1,0 +1,121 @@
+//! The task of summing an input that the device has no room for.
+
+use std::path::{Path, PathBuf};
+
+use warplab::prelude::*;
+
+use super::{Operation, Source, answer_of, files, judge, sizes};
+use crate::compare::Mismatch;
+use crate::{Answer, Case, Cost, Resident, Size, Sizes, Task, Timer, Timing, Values};
+
+const LEAST_CAP: usize = 128 << 10;
+const GREATEST_CAP: usize = 128 << 20;
+
+/// Up to this length, a timed input lies in ordinary host memory. A longer one is generated as it is
+/// read, and the time includes that.
+const LONGEST_HELD: usize = 1 << 30;
+
+/// The bytes of device memory that a sum of `len` values may use: a sixteenth of the input, within limits.
+pub fn memory_cap(len: usize) -> usize {
+    (len / 16 * size_of::<f32>()).clamp(LEAST_CAP, GREATEST_CAP)
+}
+
+/// `fn(x) -> sum`, together with its buffers.
+type Prepared = Box<dyn FnMut(&Source) -> Result<f32>>;
+
+/// The task of summing an input that the device has no room for.
+pub struct StreamedSum {
+    prepare: Box<dyn Fn(usize) -> Result<Prepared> + Send + Sync>,
+}
+
+impl StreamedSum {
+    /// `buffers` gets the [`memory_cap`]. What it makes, outside the time, serves many calls of `sum`.
+    pub fn new<B: 'static>(
+        buffers: fn(usize) -> Result<B>,
+        sum: fn(&Source, &mut B) -> Result<f32>,
+    ) -> Self {
+        let prepare = move |cap| -> Result<Prepared> {
+            let mut buffers = buffers(cap)?;
+            Ok(Box::new(move |x| sum(x, &mut buffers)))
+        };
+        Self { prepare: Box::new(prepare) }
+    }
+}
+
+/// The time that the bus alone takes for `len` values, from memory that is pinned and filled already.
+fn pinned_copy_milliseconds(source: &Source, timer: &Timer) -> Result<f64> {
+    let len = source.len();
+    let chunk = len.clamp(1, 1 << 26);
+    let mut pinned = LockedBuffer::new(&0.0, chunk)?;
+    source.read(0, &mut pinned[..chunk.min(len)]);
+    let device = DeviceBuffer::<f32>::zeroed(chunk)?;
+    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+    timer.milliseconds(|| {
+        for start in (0..len).step_by(chunk) {
+            let count = chunk.min(len - start);
+            // SAFETY: nothing changes or frees either buffer until the timer has waited for the copy.
+            unsafe { device.index(..count).async_copy_from(&pinned[..count], &stream)? };
+        }
+        Ok(())
+    })
+}
+
+impl Task for StreamedSum {
+    fn sizes(&self) -> Sizes {
+        let bench = [1 << 26, 1 << 28, 1 << 30].map(|len| [len].into()).into();
+        Sizes { bench, ..sizes::beyond_32_bits() }
+    }
+
+    fn cost(&self, size: &Size) -> Cost {
+        let (cost, [len]) = (super::cost(size), size.extents());
+        let cap = memory_cap(len) as f64;
+        let held = if len <= LONGEST_HELD { cost.input_bytes } else { 0.0 };
+        Cost {
+            resident: Some(Resident { host_bytes: held + 3.0 * cap, device_bytes: cap }),
+            ..cost
+        }
+    }
+
+    fn stricter_case(&self, case: &Case) -> Option<Case> {
+        judge::stricter_case(case)
+    }
+
+    fn run(&self, case: &Case) -> Result<Answer> {
+        let source = Source::new(case, Operation::Sum)?;
+        let mut sum = (self.prepare)(memory_cap(source.len()))?;
+        // A second call shows buffers that are not ready for it. Whole numbers must agree in any order.
+        let calls = if case.values == Values::Integers { 2 } else { 1 };
+        let results = (0..calls).map(|_| sum(&source)).collect::<Result<Vec<_>>>()?;
+        Ok(answer_of(&results))
+    }
+
+    fn time(&self, case: &Case, timer: &Timer) -> Result<(Answer, Timing)> {
+        let mut source = Source::new(case, Operation::Sum)?;
+        if case.files.is_empty() && source.len() <= LONGEST_HELD {
+            source = source.to_vec().into();
+        }
+        let (mut sum, mut result) = ((self.prepare)(memory_cap(source.len()))?, f32::NAN);
+        let mut timing = timer.device_work(|| sum(&source).map(|total| result = total))?;
+        if timer.wants_peer() {
+            timing =
+                timing.with_peer("pinned copy", Some(pinned_copy_milliseconds(&source, timer)?));
+        }
+        Ok((Answer::of(&[result]), timing))
+    }
+
+    fn judge(&self, case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>> {
+        judge::judge(Operation::Sum, case, answer.values()[0])
+    }
+
+    fn size_of_files(&self, files: &[PathBuf]) -> anyhow::Result<Size> {
+        files::size_of(files)
+    }
+
+    fn vet(&self, case: &Case) -> anyhow::Result<()> {
+        files::vet(Operation::Sum, case)
+    }
+
+    fn encode(&self, _: &Case, answer: &Answer, _: &Path) -> anyhow::Result<Vec<u8>> {
+        Ok(files::encode(answer))
+    }
+}
