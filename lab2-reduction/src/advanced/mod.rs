@@ -1,0 +1,4 @@
+//! The advanced level has two exercises.
+
+pub mod one_launch;
+pub mod streamed;

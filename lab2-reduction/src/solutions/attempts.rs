@@ -1,0 +1,258 @@
+//! Other answers that students give, and the verdict that each must get.
+
+use common::attempt::Attempt;
+use common::attempt::Verdict::{Fails, Misses, Passes};
+use common::reduction::{Reduction, Source, StreamedSum, sizes};
+use warplab::emulator::Kind;
+use warplab::prelude::*;
+
+use super::advanced::{one_launch, streamed};
+use super::{basic, intermediate};
+use crate::block::{MAX_WARPS, block_sum};
+
+const THREADS: usize = 128;
+const BLOCKS: usize = 8;
+
+type Sum = fn(&DeviceSlice<f32>, &mut Scratch, &mut DeviceSlice<f32>) -> Result<()>;
+
+/// How the blocks' sums become one.
+#[device]
+#[derive(Clone, Copy, PartialEq)]
+enum Finish {
+    /// The block that draws the last ticket adds them.
+    Ticket,
+    TicketWithoutFence,
+    TicketWithoutReset,
+    /// Block 0 adds them after a barrier.
+    Barrier,
+    Atomic,
+    PlainAddition,
+}
+
+struct Scratch {
+    sums: DeviceBuffer<f32>,
+    tickets: DeviceBuffer<u32>,
+}
+
+impl Scratch {
+    fn new() -> Result<Self> {
+        Ok(Self { sums: DeviceBuffer::zeroed(BLOCKS)?, tickets: DeviceBuffer::zeroed(1)? })
+    }
+
+    fn sum(
+        &mut self,
+        how: Finish,
+        x: &DeviceSlice<f32>,
+        result: &mut DeviceSlice<f32>,
+    ) -> Result<()> {
+        result.set_zero()?;
+        grid_sum(Launch::new(BLOCKS, THREADS), how, x, &mut self.sums, &mut self.tickets, result)
+    }
+}
+
+#[kernel]
+fn grid_sum(
+    finish: Finish,
+    x: Global<f32>,
+    mut sums: Global<f32>,
+    mut tickets: Global<u32>,
+    mut result: Global<f32>,
+) {
+    let slots = shared!([f32; MAX_WARPS]);
+    let (first, threads) = (block_idx().x * THREADS + thread_idx().x, grid_dim().x * THREADS);
+    let mut sum = 0.0;
+    for group in (first..x.len() / 4).step_by(threads) {
+        let [a, b, c, d] = x.load4(4 * group);
+        sum += a + b + c + d;
+    }
+    if first < x.len() % 4 {
+        sum += x[x.len() - 1 - first];
+    }
+    let sum = block_sum(sum, slots);
+    if thread_idx().x > 0 {
+        return;
+    }
+    sums[block_idx().x] = sum;
+    let adds_all = match finish {
+        Finish::Atomic => {
+            result.atomic_add(0, sum);
+            false
+        }
+        Finish::PlainAddition => {
+            result[0] += sum;
+            false
+        }
+        Finish::Barrier => block_idx().x == 0,
+        _ => {
+            if finish != Finish::TicketWithoutFence {
+                thread_fence();
+            }
+            tickets.atomic_add(0, 1) as usize == grid_dim().x - 1
+        }
+    };
+    if adds_all {
+        thread_fence();
+        let mut total = 0.0;
+        for block in 0..grid_dim().x {
+            total += sums[block];
+        }
+        result[0] = total;
+        if finish != Finish::TicketWithoutReset {
+            tickets.atomic_exchange(0, 0);
+        }
+    }
+}
+
+/// Each block adds to its element of `sums`. If `by_runs`, a thread's values are neighbours.
+#[kernel]
+fn accumulate(x: Global<f32>, mut sums: Global<f32>, by_runs: bool) {
+    let slots = shared!([f32; MAX_WARPS]);
+    let (thread, threads) = (block_idx().x * THREADS + thread_idx().x, grid_dim().x * THREADS);
+    let each = x.len().div_ceil(threads);
+    let mut sum = 0.0;
+    for pass in 0..each {
+        let i = if by_runs { thread * each + pass } else { pass * threads + thread };
+        if i < x.len() {
+            sum += x[i];
+        }
+    }
+    let sum = block_sum(sum, slots);
+    if thread_idx().x == 0 {
+        sums[block_idx().x] += sum;
+    }
+}
+
+/// The sums of `blocks` blocks, added on the host.
+fn finish_on_the_host(x: &DeviceSlice<f32>, blocks: usize) -> Result<f32> {
+    let mut sums = DeviceBuffer::zeroed(blocks)?;
+    accumulate(Launch::new(blocks, THREADS), x, &mut sums, false)?;
+    Ok(sums.as_host_vec()?.iter().sum())
+}
+
+fn by_runs(
+    x: &DeviceSlice<f32>,
+    scratch: &mut Scratch,
+    result: &mut DeviceSlice<f32>,
+) -> Result<()> {
+    scratch.sums.set_zero()?;
+    result.set_zero()?;
+    accumulate(Launch::new(BLOCKS, THREADS), x, &mut scratch.sums, true)?;
+    accumulate(Launch::new(1, THREADS), &scratch.sums, result, false)
+}
+
+/// The solution, on a copy of `x` that starts 4 bytes after a multiple of 16.
+fn misaligned(x: &DeviceSlice<f32>) -> Result<f32> {
+    let padded: Vec<_> = [f32::NAN].into_iter().chain(warplab::peek(x)?).collect();
+    let (padded, mut result) = (DeviceBuffer::from_slice(&padded)?, DeviceBuffer::zeroed(1)?);
+    one_launch::sum(&padded.index(1..), &mut one_launch::Scratch::new()?, &mut result)?;
+    Ok(result.as_host_vec()?[0])
+}
+
+/// What goes wrong with two sets of buffers that are used in turn.
+#[derive(Clone, Copy, PartialEq)]
+enum Flaw {
+    None,
+    Pageable,
+    OneStream,
+    NoWait,
+}
+
+fn double_buffered(x: &Source, cap_bytes: usize, flaw: Flaw) -> Result<f32> {
+    let chunk_len = cap_bytes / size_of::<f32>() / 2 - 1;
+    let streams =
+        [Stream::new(StreamFlags::DEFAULT, None)?, Stream::new(StreamFlags::DEFAULT, None)?];
+    let mut pageable = vec![0.0; 2 * chunk_len];
+    let mut pinned = LockedBuffer::new(&0.0, 2 * chunk_len)?;
+    let on_host = if flaw == Flaw::Pageable { &mut pageable[..] } else { &mut pinned[..] };
+    let (on_device, totals) = (DeviceBuffer::zeroed(2 * chunk_len)?, DeviceBuffer::zeroed(2)?);
+
+    for (number, start) in (0..x.len()).step_by(chunk_len).enumerate() {
+        let turn = number % 2;
+        let stream = &streams[if flaw == Flaw::OneStream { 0 } else { turn }];
+        if flaw != Flaw::NoWait {
+            stream.synchronize()?;
+        }
+        let part = turn * chunk_len..turn * chunk_len + chunk_len.min(x.len() - start);
+        let (values, mut chunk) = (&mut on_host[part.clone()], on_device.index(part));
+        x.read(start, values);
+        // SAFETY: the buffers outlive the plain copy below, which waits for all streams. This runs
+        // only in the emulator, which copies on this thread, so even `NoWait` is no race of the host's.
+        unsafe { chunk.async_copy_from(values, stream)? };
+        accumulate(Launch::new(1, THREADS).stream(stream), &chunk, &mut totals.index(turn), false)?;
+    }
+    Ok(totals.as_host_vec()?.iter().sum())
+}
+
+pub fn all() -> Vec<Attempt> {
+    let returning = |at, name, sum, verdict| {
+        Attempt::new(at, name, Reduction::returning(sizes::unlimited(), sum), verdict)
+    };
+    let with_scratch = |sum: Sum| Reduction::with_scratch(sizes::unlimited(), Scratch::new, sum);
+    let grid_stride =
+        |name, sum: Sum, verdict| Attempt::new("grid-stride", name, with_scratch(sum), verdict);
+    let one_launch = |name, sum: Sum, verdict| {
+        Attempt::new("one-launch", name, with_scratch(sum).reproducible(), verdict)
+    };
+    let streamed = |name, sum: fn(&Source, &mut usize) -> Result<f32>, verdict| {
+        Attempt::new("streamed", name, StreamedSum::new(Ok, sum), verdict)
+    };
+    let two_launches =
+        Reduction::with_scratch(sizes::unlimited(), intermediate::Scratch::new, intermediate::sum);
+    vec![
+        returning("many-launches", "one-block", |x| finish_on_the_host(x, 1), Misses("blocks")),
+        returning("many-launches", "host-adds", |x| finish_on_the_host(x, BLOCKS), Misses("host")),
+        returning("many-launches", "misaligned-slice", misaligned, Passes),
+        returning("grid-stride", "basic-level", basic::sum, Misses("launches")),
+        grid_stride("runs-of-values", by_runs, Misses("sectors")),
+        grid_stride("an-atomic-a-block", |x, s, r| s.sum(Finish::Atomic, x, r), Passes),
+        grid_stride(
+            "plain-addition",
+            |x, s, r| s.sum(Finish::PlainAddition, x, r),
+            Fails(Kind::DataRace, "result"),
+        ),
+        Attempt::new("one-launch", "intermediate-level", two_launches, Misses("launches")),
+        one_launch("ticket", |x, s, r| s.sum(Finish::Ticket, x, r), Passes),
+        one_launch(
+            "float-atomics",
+            |x, s, r| s.sum(Finish::Atomic, x, r),
+            Fails(Kind::WrongResult, "bits change"),
+        ),
+        one_launch(
+            "block-barrier",
+            |x, s, r| s.sum(Finish::Barrier, x, r),
+            Fails(Kind::DataRace, "sums"),
+        ),
+        one_launch(
+            "no-fence",
+            |x, s, r| s.sum(Finish::TicketWithoutFence, x, r),
+            Fails(Kind::DataRace, "sums"),
+        ),
+        one_launch(
+            "no-reset",
+            |x, s, r| s.sum(Finish::TicketWithoutReset, x, r),
+            Fails(Kind::WrongResult, "call 2"),
+        ),
+        streamed("two-streams", |x, cap| double_buffered(x, *cap, Flaw::None), Passes),
+        streamed("pageable", |x, cap| double_buffered(x, *cap, Flaw::Pageable), Misses("copied")),
+        streamed(
+            "one-stream",
+            |x, cap| double_buffered(x, *cap, Flaw::OneStream),
+            Misses("copied"),
+        ),
+        streamed(
+            "no-wait",
+            |x, cap| double_buffered(x, *cap, Flaw::NoWait),
+            Fails(Kind::MissingSync, "pinned"),
+        ),
+        streamed(
+            "over-the-cap",
+            |x, cap| streamed::sum(x, &mut streamed::Buffers::new(2 * *cap)?),
+            Misses("cap"),
+        ),
+        streamed(
+            "all-at-once",
+            |x, _| basic::sum(&*DeviceBuffer::from_slice(&x.to_vec())?),
+            Misses("cap"),
+        ),
+    ]
+}
