@@ -28,7 +28,9 @@ pub fn block_sum(value: f32, mut slots: Shared<f32>) -> f32 {
 /// Gives lane 0 the sum of every lane's `value`.
 #[device]
 fn warp_sum(mut value: f32) -> f32 {
-    for distance in [16, 8, 4, 2, 1] {
+    #[unroll]
+    for step in 1..=WARP_SIZE.ilog2() {
+        let distance = WARP_SIZE >> step;
         value += warp::shuffle_down(FULL_MASK, value, distance);
     }
     value

@@ -58,7 +58,9 @@ const MAX_WARPS: usize = 32;
 /// Gives lane 0 the result for the values of all lanes. The whole warp must call it.
 #[device]
 fn reduce_warp<Op: Operator>(mut value: f32) -> f32 {
-    for distance in [16, 8, 4, 2, 1] {
+    #[unroll]
+    for step in 1..=WARP_SIZE.ilog2() {
+        let distance = WARP_SIZE >> step;
         value = Op::combine(value, warp::shuffle_down(FULL_MASK, value, distance));
     }
     value

@@ -42,16 +42,21 @@ fn thread_sum(x: Global<f32>) -> f32 {
     let tiles = if x.is_aligned::<WIDTH>() { x.len() / TILE } else { 0 };
 
     // A whole tile needs no guards, so nothing keeps its loads from being in flight together.
-    let mut sum = 0.0;
+    let mut sums = [0.0; WIDTH];
     let mut tile = block;
     while tile < tiles {
+        let mut loaded = [[0.0; WIDTH]; LOADS];
         #[unroll]
         for load in 0..LOADS {
-            let [a, b, c, d] = x.load4(tile * TILE + (load * THREADS + t) * WIDTH);
-            sum += (a + b) + (c + d);
+            loaded[load] = x.load4(tile * TILE + (load * THREADS + t) * WIDTH);
+        }
+        #[unroll]
+        for i in 0..LOADS * WIDTH {
+            sums[i % WIDTH] += loaded[i / WIDTH][i % WIDTH];
         }
         tile += blocks;
     }
+    let mut sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
 
     let mut i = tiles * TILE + block * THREADS + t;
     while i < x.len() {
