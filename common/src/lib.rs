@@ -29,7 +29,7 @@ pub use case::{Case, Values};
 pub use goal::{Goal, Measured, Target};
 pub use lab::{Code, Exercise, Lab, Level, Sources};
 pub use limits::Limits;
-pub use runner::Context;
+pub use runner::{Context, NoCommands};
 pub use size::{Axis, Size, Sizes};
 pub use task::{Answer, Cost, Resident, Task};
 pub use timer::{Timer, Timing};

@@ -8,6 +8,8 @@ mod search;
 mod trial;
 mod waits;
 
+use std::thread;
+
 use anyhow::Result;
 pub use outcome::{Failure, GpuRun, Outcome, Status};
 pub use plan::{Inputs, Plan};
@@ -55,29 +57,41 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
     let mut outcome = Outcome::new(exercise);
     let sizes = exercise.task.sizes();
 
-    // The goal is judged at its own size, whatever else runs.
-    let measured: Vec<_> = plan::every_variant(&*exercise.task)
-        .into_iter()
+    // The goal is judged at its own size. Beside the user's own cases, a second worker runs that.
+    let measured: Vec<_> = (plan::every_variant(&*exercise.task).into_iter())
         .map(|variant| {
             Case::new(sizes.measured.clone(), Values::Random, settings.seed).in_variant(variant)
         })
+        .filter(|_| !plan.is_users_own || !exercise.goal.0.is_empty())
         .collect();
-    let needs_measuring = !plan.is_users_own || !exercise.goal.0.is_empty();
-    let unplanned = measured.iter().filter(|case| needs_measuring && !plan.emulated.contains(case));
-    for case in plan.emulated.iter().chain(unplanned) {
-        let Some(trial) =
-            outcome.unless_stopped(trials.run(case, Place::Emulator)?, &mut trials, plan)?
-        else {
-            return Ok(outcome);
-        };
-        outcome.emulated_cases += 1;
-        let is_measured = measured.contains(case);
-        let is_worst = is_measured && outcome.measure(&trial);
-        let is_users_own = plan.is_users_own && plan.emulated.contains(case);
-        if is_users_own || is_measured && outcome.shown.is_none() || is_worst && !plan.is_users_own
-        {
-            outcome.shown = Some(trial);
+    let quietly = Settings { shows_progress: false, ..settings.clone() };
+    let is_right = thread::scope(|scope| -> Result<bool> {
+        let beside = plan
+            .is_users_own
+            .then(|| scope.spawn(|| Trials::new(exercise, &quietly).until_one_fails(&measured)));
+        for case in &plan.emulated {
+            if !outcome.add(trials.run(case, Place::Emulator)?, &mut trials, plan)? {
+                return Ok(false);
+            }
         }
+        let runs = match beside {
+            Some(thread) => {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?
+            }
+            None => trials.until_one_fails(&measured)?,
+        };
+        for trial in runs {
+            if trial.passed() {
+                outcome.measure(&trial, plan);
+            }
+            if !outcome.add(trial, &mut trials, plan)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    })?;
+    if !is_right {
+        return Ok(outcome);
     }
 
     if let Some(gpu) = &settings.gpu {
@@ -86,12 +100,9 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
             plan.on_gpu.iter().flat_map(|case| [(case, Place::CheckedGpu), (case, Place::FastGpu)]);
         let timed = plan.timed.iter().map(|case| (case, Place::TimedGpu { with_peer: false }));
         for (case, place) in checked.chain(timed) {
-            let Some(trial) =
-                outcome.unless_stopped(trials.run(case, place)?, &mut trials, plan)?
-            else {
+            if !outcome.add(trials.run(case, place)?, &mut trials, plan)? {
                 return Ok(outcome);
-            };
-            outcome.add_gpu_trial(trial);
+            }
         }
     }
     outcome.status =

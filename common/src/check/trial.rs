@@ -77,6 +77,17 @@ impl<'a> Trials<'a> {
         Self { exercise, settings, config: Config::default(), workers: [None, None] }
     }
 
+    /// Runs `cases` in the emulator, up to and including the first that does not pass.
+    pub fn until_one_fails(&mut self, cases: &[Case]) -> Result<Vec<Trial>> {
+        let mut trials: Vec<Trial> = Vec::new();
+        for case in cases {
+            if trials.last().is_none_or(Trial::passed) {
+                trials.push(self.run(case, Place::Emulator)?);
+            }
+        }
+        Ok(trials)
+    }
+
     /// Runs `case`, and judges it.
     pub fn run(&mut self, case: &Case, place: Place) -> Result<Trial> {
         let mut first = self.run_once(case, place, case.seed)?;
@@ -147,7 +158,8 @@ impl<'a> Trials<'a> {
         match ended {
             Ended::Replied(reply) => {
                 // A fault leaves a GPU's context useless, and so may one that the exercise provokes.
-                let is_sound = place == Place::Emulator || matches!(reply.ending, Ending::Answered(..));
+                let is_sound = place == Place::Emulator
+                    || matches!(reply.ending, Ending::Answered(..)) && !task.ruins_context();
                 *slot = is_sound.then_some(worker);
                 self.judge(*reply, &mut trial)?;
             }

@@ -20,9 +20,10 @@ macro_rules! entry_points {
             $(
                 pub unsafe fn $name($($argument: $ty),*) -> u32 {
                     type Function = unsafe extern "system" fn($($ty),*) -> u32;
-                    // SAFETY: this is the function's signature in `cuda.h`.
-                    static FUNCTION: std::sync::LazyLock<Option<Function>> =
-                        std::sync::LazyLock::new(|| unsafe { library::function(stringify!($name)) });
+                    static FUNCTION: std::sync::LazyLock<Option<Function>> = std::sync::LazyLock::new(|| {
+                        // SAFETY: this is the function's signature in `cuda.h`.
+                        unsafe { library::function(stringify!($name)) }
+                    });
                     // SAFETY: the caller keeps to the driver's contract.
                     FUNCTION.map_or(NOT_SUPPORTED, |function| unsafe { function($($argument),*) })
                 }

@@ -1,5 +1,5 @@
 //! What one request costs on the hardware. `docs/counters.md` states these rules, and
-//! `selftest/tests/counters` holds them against Nsight Compute.
+//! `selftest/src/counters` holds them against Nsight Compute.
 
 use super::Action;
 use super::ids::lanes;
@@ -21,6 +21,18 @@ pub(super) fn cost(request: &Request) -> (u32, u32) {
         MemorySpace::Constant => (distinct(request, request.lanes, 0).len() as u32, 1),
         MemorySpace::Shared => wavefronts(request, width),
     }
+}
+
+/// Whether `request` is `known`, moved by whole sectors or banks. In a loop most requests are.
+pub(super) fn costs_the_same(request: &Request, known: &Request) -> bool {
+    let unit =
+        if request.instruction.space == MemorySpace::Global { SECTOR_BYTES } else { BANK_BYTES };
+    let shift = request.addresses[0].wrapping_sub(known.addresses[0]);
+    let pairs = request.addresses.iter().zip(&known.addresses);
+    let differences = pairs.fold(0, |all, (now, before)| all | (now.wrapping_sub(*before) ^ shift));
+    let is_whole_units =
+        (shift as usize * usize::from(request.instruction.width)) & (unit - 1) == 0;
+    request.lanes == known.lanes && differences == 0 && is_whole_units
 }
 
 /// Up to 32 values, each of them once.
@@ -56,28 +68,26 @@ fn wavefronts(request: &Request, width: usize) -> (u32, u32) {
     if width <= BANK_BYTES {
         return (busiest_bank(request, request.lanes, width), 1);
     }
-    let mut group = WARP_SIZE * BANK_BYTES / width;
-    if request.instruction.action == Action::Read && lanes_pair_up(request) {
-        group *= 2;
-    }
-    let groups =
-        (0..WARP_SIZE).step_by(group).map(|first| u32::MAX >> (WARP_SIZE - group) << first);
-    groups
-        .map(|members| members & request.lanes)
-        .filter(|&active| active != 0)
-        .fold((0, 0), |(cost, least), active| {
-            (cost + busiest_bank(request, active, width), least + 1)
-        })
+    let group = WARP_SIZE * BANK_BYTES / width;
+    let group_from = |first: usize| request.lanes & u32::MAX >> (WARP_SIZE - group) << first;
+    let served_together = (0..WARP_SIZE).step_by(2 * group).flat_map(|first| {
+        let (low, high) = (group_from(first), group_from(first + group));
+        let can_merge =
+            request.instruction.action == Action::Read && lanes_pair_up(request, low | high);
+        if can_merge { [low | high, 0] } else { [low, high] }
+    });
+    served_together.filter(|&active| active != 0).fold((0, 0), |(cost, least), active| {
+        (cost + busiest_bank(request, active, width), least + 1)
+    })
 }
 
-/// Whether every lane reads what its neighbour reads, or every lane what its neighbour but one
+/// Whether each lane of `among` reads what its neighbour reads, or each what its neighbour but one
 /// reads. Twice as many lanes then fit in a wavefront.
-fn lanes_pair_up(request: &Request) -> bool {
+fn lanes_pair_up(request: &Request, among: u32) -> bool {
     [1, 2].into_iter().any(|distance| {
-        lanes(request.lanes).all(|lane| {
+        lanes(among).all(|lane| {
             let partner = lane ^ distance;
-            request.lanes & 1 << partner == 0
-                || request.addresses[lane] == request.addresses[partner]
+            among & 1 << partner == 0 || request.addresses[lane] == request.addresses[partner]
         })
     })
 }
@@ -88,16 +98,6 @@ fn busiest_bank(request: &Request, among: u32, width: usize) -> u32 {
     let unit = width.max(BANK_BYTES);
     let (shift, bank_mask) = ((unit / width).ilog2(), BANKS * BANK_BYTES / unit - 1);
     let bank = |word: u32| word as usize & bank_mask & (BANKS - 1);
-
-    // Most requests are free of conflicts, which two straight passes can show.
-    if among == u32::MAX {
-        let words = request.addresses.map(|address| address >> shift);
-        let mut wanted = [0; BANKS];
-        words.iter().for_each(|&word| wanted[bank(word)] = word);
-        if words.iter().fold(0, |differs, &word| differs | (wanted[bank(word)] ^ word)) == 0 {
-            return 1;
-        }
-    }
     let mut words = [0; BANKS];
     distinct(request, among, shift).iter().for_each(|&word| words[bank(word)] += 1);
     words.into_iter().max().unwrap_or(0)

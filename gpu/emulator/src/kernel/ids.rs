@@ -47,7 +47,7 @@ impl ThreadId {
     pub fn kinship(self, other: Self) -> Kinship {
         match (self.0 ^ other.0) as usize {
             0 => Kinship::SameThread,
-            ..WARP_SIZE => Kinship::SameWarp,
+            1..WARP_SIZE => Kinship::SameWarp,
             WARP_SIZE..MAX_THREADS_PER_BLOCK => Kinship::SameBlock,
             _ => Kinship::OtherBlock,
         }
