@@ -1,6 +1,7 @@
 //! The input of a reduction, which may be too long to hold.
 
 use rayon::prelude::*;
+use warplab::prelude::LockedBuffer;
 
 use super::{Operation, files};
 use crate::{Case, Values};
@@ -16,8 +17,14 @@ pub struct Source(Origin);
 
 enum Origin {
     Held(Vec<f32>),
+    Pinned(Pinned),
     Generated { case: Case, len: usize, sign: f32 },
 }
+
+struct Pinned(LockedBuffer<f32>);
+
+// SAFETY: through a shared reference the buffer is only a slice of host memory, read without the driver.
+unsafe impl Sync for Pinned {}
 
 impl Source {
     /// The input of `case`.
@@ -34,6 +41,7 @@ impl Source {
     pub fn len(&self) -> usize {
         match &self.0 {
             Origin::Held(values) => values.len(),
+            Origin::Pinned(Pinned(values)) => values.len(),
             Origin::Generated { len, .. } => *len,
         }
     }
@@ -59,6 +67,21 @@ impl Source {
         part.par_chunks_mut(PIECE)
             .enumerate()
             .for_each(|(number, piece)| self.read_piece(start + number * PIECE, piece));
+    }
+
+    /// All the values, if they lie in pinned memory already. A copy to the device can start from there.
+    pub fn as_pinned(&self) -> Option<&[f32]> {
+        match &self.0 {
+            Origin::Pinned(Pinned(values)) => Some(values),
+            _ => None,
+        }
+    }
+
+    /// The same values in pinned memory.
+    pub(super) fn to_pinned(&self) -> warplab::Result<Self> {
+        let mut values = LockedBuffer::new(&0.0, self.len())?;
+        self.read(0, &mut values);
+        Ok(Self(Origin::Pinned(Pinned(values))))
     }
 
     /// All the values.
@@ -87,6 +110,9 @@ impl Source {
     fn read_piece(&self, start: usize, piece: &mut [f32]) {
         match &self.0 {
             Origin::Held(values) => piece.copy_from_slice(&values[start..start + piece.len()]),
+            Origin::Pinned(Pinned(values)) => {
+                piece.copy_from_slice(&values[start..][..piece.len()])
+            }
             Origin::Generated { case, len, sign } if case.values == Values::Integers => {
                 // As large as an exact sum allows, so that a format with fewer bits than `f32` shows.
                 let largest = (EXACT_RANGE / len).clamp(4, 9999) as u64;

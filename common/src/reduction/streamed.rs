@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 use warplab::prelude::*;
 
 use super::{Operation, Source, answer_of, files, judge, sizes};
@@ -9,15 +10,18 @@ use crate::compare::Mismatch;
 use crate::{Answer, Case, Cost, Resident, Size, Sizes, Task, Timer, Timing, Values};
 
 const LEAST_CAP: usize = 128 << 10;
-const GREATEST_CAP: usize = 128 << 20;
+const GREATEST_CAP: usize = 64 << 20;
 
-/// Up to this length, a timed input lies in ordinary host memory. A longer one is generated as it is
-/// read, and the time includes that.
+/// The variants: the sort of host memory that the input lies in.
+const PINNED: &str = "pinned";
+const PAGEABLE: &str = "pageable";
+
+/// A longer input is never pinned, but generated as it is read. Its time includes that.
 const LONGEST_HELD: usize = 1 << 30;
 
-/// The bytes of device memory that a sum of `len` values may use: a sixteenth of the input, within limits.
+/// The bytes of device memory that a sum of `len` values may use: an eighth of the input, within limits.
 pub fn memory_cap(len: usize) -> usize {
-    (len / 16 * size_of::<f32>()).clamp(LEAST_CAP, GREATEST_CAP)
+    (len / 8 * size_of::<f32>()).clamp(LEAST_CAP, GREATEST_CAP)
 }
 
 /// `fn(x) -> sum`, together with its buffers.
@@ -42,19 +46,26 @@ impl StreamedSum {
     }
 }
 
-/// The time that the bus alone takes for `len` values, from memory that is pinned and filled already.
+fn source_of(case: &Case) -> Result<Source> {
+    let source = Source::new(case, Operation::Sum)?;
+    let is_pinned = case.variant.as_deref() == Some(PINNED) && source.len() <= LONGEST_HELD;
+    if is_pinned { source.to_pinned() } else { Ok(source) }
+}
+
+/// The time that the bus alone takes for as many values, in long copies from pinned memory.
 fn pinned_copy_milliseconds(source: &Source, timer: &Timer) -> Result<f64> {
     let len = source.len();
     let chunk = len.clamp(1, 1 << 26);
-    let mut pinned = LockedBuffer::new(&0.0, chunk)?;
-    source.read(0, &mut pinned[..chunk.min(len)]);
+    let mut first_chunk = LockedBuffer::new(&0.0, chunk)?;
+    source.read(0, &mut first_chunk[..chunk.min(len)]);
     let device = DeviceBuffer::<f32>::zeroed(chunk)?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
     timer.milliseconds(|| {
         for start in (0..len).step_by(chunk) {
             let count = chunk.min(len - start);
+            let values = source.as_pinned().map_or(&first_chunk[..], |all| &all[start..]);
             // SAFETY: nothing changes or frees either buffer until the timer has waited for the copy.
-            unsafe { device.index(..count).async_copy_from(&pinned[..count], &stream)? };
+            unsafe { device.index(..count).async_copy_from(&values[..count], &stream)? };
         }
         Ok(())
     })
@@ -63,7 +74,11 @@ fn pinned_copy_milliseconds(source: &Source, timer: &Timer) -> Result<f64> {
 impl Task for StreamedSum {
     fn sizes(&self) -> Sizes {
         let bench = [1 << 26, 1 << 28, 1 << 30].map(|len| [len].into()).into();
-        Sizes { bench, ..sizes::beyond_32_bits() }
+        Sizes { bench, ..sizes::unlimited() }
+    }
+
+    fn variants(&self) -> Vec<String> {
+        vec![PINNED.to_owned(), PAGEABLE.to_owned()]
     }
 
     fn cost(&self, size: &Size) -> Cost {
@@ -81,7 +96,7 @@ impl Task for StreamedSum {
     }
 
     fn run(&self, case: &Case) -> Result<Answer> {
-        let source = Source::new(case, Operation::Sum)?;
+        let source = source_of(case)?;
         let mut sum = (self.prepare)(memory_cap(source.len()))?;
         // A second call shows buffers that are not ready for it. Whole numbers must agree in any order.
         let calls = if case.values == Values::Integers { 2 } else { 1 };
@@ -90,8 +105,8 @@ impl Task for StreamedSum {
     }
 
     fn time(&self, case: &Case, timer: &Timer) -> Result<(Answer, Timing)> {
-        let mut source = Source::new(case, Operation::Sum)?;
-        if case.files.is_empty() && source.len() <= LONGEST_HELD {
+        let mut source = source_of(case)?;
+        if case.files.is_empty() && source.as_pinned().is_none() && source.len() <= LONGEST_HELD {
             source = source.to_vec().into();
         }
         let (mut sum, mut result) = ((self.prepare)(memory_cap(source.len()))?, f32::NAN);
@@ -112,6 +127,11 @@ impl Task for StreamedSum {
     }
 
     fn vet(&self, case: &Case) -> anyhow::Result<()> {
+        let variant = case.variant.as_deref().unwrap_or(PINNED);
+        ensure!(
+            [PINNED, PAGEABLE].contains(&variant),
+            "its `--variant` is `{PINNED}` or `{PAGEABLE}`, not `{variant}`"
+        );
         files::vet(Operation::Sum, case)
     }
 

@@ -127,6 +127,14 @@ pub fn all() -> Vec<Attempt> {
             Misses("atomics"),
         ),
         basic("on-the-host", on_the_host, Fails(Kind::WrongResult, "no kernel computed it")),
+        basic(
+            "overwrites-the-input",
+            |x, r| {
+                intermediate::sum(x, r)?;
+                lone_sum(Launch::new(1, 1), x, &mut x.index(0))
+            },
+            Fails(Kind::WrongResult, "`x` was changed"),
+        ),
         basic("a-better-tree", intermediate::sum, Passes),
         intermediate("basic-tree", |x, r| by_tree(Tree::Interleaved, x, r), Misses("idle lanes")),
         intermediate("strided", |x, r| by_tree(Tree::Strided, x, r), Misses("bank conflicts")),

@@ -8,8 +8,8 @@ use warplab::prelude::*;
 
 use crate::block::{MAX_WARPS, block_sum};
 
-/// Two are enough to overlap. With more, the bus has work in hand when the host is held up.
-const PIPELINES: usize = 4;
+/// Two are enough to overlap. With a third, the bus has work in hand when the host is held up.
+const PIPELINES: usize = 3;
 const THREADS: usize = 256;
 /// The bus is far slower than device memory, so a small grid keeps up with it.
 const BLOCKS: usize = 256;
@@ -37,7 +37,7 @@ fn launch_for<'a>(len: usize) -> Launch<'a> {
 /// All that one chunk needs on its way. Pipelines share nothing, so their streams need no order.
 struct Pipeline {
     stream: Stream,
-    pinned: LockedBuffer<f32>,
+    staging: LockedBuffer<f32>,
     on_device: DeviceBuffer<f32>,
     totals: DeviceBuffer<f32>,
 }
@@ -46,7 +46,7 @@ impl Pipeline {
     fn new(chunk_len: usize) -> Result<Self> {
         Ok(Self {
             stream: Stream::new(StreamFlags::DEFAULT, None)?,
-            pinned: LockedBuffer::new(&0.0, chunk_len)?,
+            staging: LockedBuffer::new(&0.0, chunk_len)?,
             on_device: DeviceBuffer::zeroed(chunk_len)?,
             totals: DeviceBuffer::zeroed(BLOCKS)?,
         })
@@ -54,23 +54,22 @@ impl Pipeline {
 
     /// Queues the copy and the sum of the chunk of `x` that begins at `start`.
     fn feed(&mut self, x: &Source, start: usize) -> Result<()> {
-        // The host must not refill the pinned buffer while its last chunk is still being copied.
-        self.stream.synchronize()?;
-
-        let len = self.pinned.len().min(x.len() - start);
-        let (values, mut chunk) = (&mut self.pinned[..len], self.on_device.index(..len));
-        x.read(start, values);
-        // SAFETY: only this function touches the two buffers, and it first waits for the stream. So
-        // does `drop`, before they are freed.
+        let len = self.on_device.len().min(x.len() - start);
+        let values = match x.as_pinned() {
+            // Staging costs the host a read and a write of every value, which can outlast the bus.
+            Some(all) => &all[start..start + len],
+            None => {
+                // The host must not refill the buffer while its last chunk is still being copied.
+                self.stream.synchronize()?;
+                x.read(start, &mut self.staging[..len]);
+                &self.staging[..len]
+            }
+        };
+        let mut chunk = self.on_device.index(..len);
+        // SAFETY: `values` is only changed above, after a wait. `sum` waits too, before it gives up its
+        // borrows of `x` and the buffers.
         unsafe { chunk.async_copy_from(values, &self.stream)? };
         accumulate(launch_for(len).stream(&self.stream), &chunk, &mut self.totals)
-    }
-}
-
-impl Drop for Pipeline {
-    /// An error may have ended `sum` with a copy still pending.
-    fn drop(&mut self) {
-        let _ = self.stream.synchronize();
     }
 }
 
@@ -95,10 +94,13 @@ pub fn sum(x: &Source, buffers: &mut Buffers) -> Result<f32> {
     for pipeline in pipelines.iter_mut() {
         pipeline.totals.set_zero()?;
     }
-    for (number, start) in (0..x.len()).step_by(*chunk_len).enumerate() {
-        pipelines[number % PIPELINES].feed(x, start)?;
-    }
-    // A plain copy waits for all streams.
+    let mut chunks = (0..x.len()).step_by(*chunk_len).enumerate();
+    let queued =
+        chunks.try_for_each(|(number, start)| pipelines[number % PIPELINES].feed(x, start));
+    // Even after an error, no copy may be left pending.
+    synchronize()?;
+    queued?;
+
     let mut total = 0.0;
     for pipeline in pipelines {
         total += pipeline.totals.as_host_vec()?.iter().sum::<f32>();
