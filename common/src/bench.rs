@@ -78,11 +78,20 @@ fn measure<'a>(
     if matches!(outcome.status, Status::Failed | Status::Todo) {
         return Ok(Some(outcome));
     }
+    if let Err(why) = exercise.task.prepare_peer(&context.require_gpu("bench")?.info) {
+        eprintln!("`{}` is timed without its peer: {why:#}", exercise.name);
+    }
     let mut trials = Trials::new(exercise, &context.settings);
     for size in sizes {
         let case =
             Case::new(size, context.inputs.values.unwrap_or(Values::Random), context.settings.seed)
                 .in_variant(context.inputs.one_variant(&*exercise.task)?);
+        if let Some(stricter) = exercise.task.stricter_case(&case) {
+            let trial = trials.run(&stricter, Place::FastGpu)?;
+            if !trial.passed() {
+                return Ok(Some(Outcome::of_stopped(exercise, trial)));
+            }
+        }
         let trial = trials.run(&case, Place::TimedGpu { with_peer: true })?;
         match trial.timing.clone().filter(|_| trial.passed()) {
             Some(timing) => rows.push(Row {

@@ -39,9 +39,25 @@ pub trait Task: Send + Sync {
         Vec::new()
     }
 
+    /// In how many of the emulator's schedules `case` runs. All must give the same bits.
+    fn schedules(&self, _case: &Case) -> u64 {
+        1
+    }
+
+    /// A case that must pass too, where the user's size or data make a tolerance too wide to tell much.
+    fn stricter_case(&self, _case: &Case) -> Option<Case> {
+        None
+    }
+
     /// Like [`Self::run`], with the time on a GPU. If `timer.wants_peer()`, it also times the peer.
     fn time(&self, case: &Case, timer: &Timer) -> warplab::Result<(Answer, Timing)> {
         timer.launches(|| self.run(case))
+    }
+
+    /// Builds the peer, if that takes long: `bench` calls it once, outside any worker's time limit. An
+    /// error is shown as a warning.
+    fn prepare_peer(&self, _gpu: &warplab::DeviceInfo) -> anyhow::Result<()> {
+        Ok(())
     }
 
     /// The size of the user's own data. It fails, with the cause, if the files do not make an input.
