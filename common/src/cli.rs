@@ -86,6 +86,14 @@ pub struct Options {
     #[arg(long, global = true)]
     pub json: bool,
 
+    /// Also write that object to this file
+    #[arg(long, env = "WARPLAB_JSON_FILE", value_name = "FILE")]
+    pub json_file: Option<PathBuf>,
+
+    /// On a GPU, leave out the large sizes and the timing: for running under a sanitizer
+    #[arg(long)]
+    pub small: bool,
+
     /// Exit with 1 unless every exercise passed, so also for `todo` and `slow`
     #[arg(long, global = true)]
     pub strict: bool,

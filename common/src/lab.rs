@@ -82,6 +82,18 @@ impl fmt::Display for Code {
 pub struct Sources(pub &'static [(&'static str, &'static str)]);
 
 impl Sources {
+    /// The same files as they are in the folder that `WARPLAB_SOURCES` names, if it is set: a report
+    /// must quote the code that the worker was built from.
+    fn of_worker(self) -> Self {
+        let Some(root) = std::env::var_os("WARPLAB_SOURCES").map(std::path::PathBuf::from) else {
+            return self;
+        };
+        let read = |&(name, own): &(&'static str, &'static str)| {
+            (name, std::fs::read_to_string(root.join(name)).map_or(own, |text| text.leak()))
+        };
+        Self(self.0.iter().map(read).collect::<Vec<_>>().leak())
+    }
+
     /// The text of `file`, if it is one of the lab's.
     pub fn get(&self, file: &str) -> Option<&'static str> {
         self.0.iter().find(|(name, _)| *name == file).map(|(_, text)| *text)
@@ -144,7 +156,13 @@ pub struct Lab {
 impl Lab {
     #[doc(hidden)]
     pub fn new(name: &'static str, sources: Sources, has_gpu_code: bool) -> Self {
-        Self { name, sources, has_gpu_code, exercises: Vec::new(), test_features: None }
+        Self {
+            name,
+            sources: sources.of_worker(),
+            has_gpu_code,
+            exercises: Vec::new(),
+            test_features: None,
+        }
     }
 
     #[doc(hidden)]

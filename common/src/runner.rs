@@ -166,10 +166,14 @@ impl<'a> Context<'a> {
             .output
             .iter()
             .chain(&options.report)
+            .chain(&options.json_file)
             .try_for_each(|path| output::check_writable(path))?;
         let plans =
             self.exercises.iter().map(|exercise| Plan::new(exercise, &self.inputs, &self.settings));
-        let plans = plans.collect::<Result<Vec<_>>>()?;
+        let mut plans = plans.collect::<Result<Vec<_>>>()?;
+        if options.small {
+            plans.iter_mut().for_each(Plan::keep_small);
+        }
 
         let say = |text: String| {
             if !self.json {
@@ -193,13 +197,12 @@ impl<'a> Context<'a> {
             output::write(path, render::html::page(self.lab, &self.heading, &outcomes).as_bytes())?;
             say(format!("\nThe report is in {}", path.display()));
         }
+        let json = || render::json::checks(self.lab, &self.heading, self.settings.seed, &outcomes);
+        if let Some(path) = &options.json_file {
+            output::write(path, json().as_bytes())?;
+        }
         if self.json {
-            render::print(&render::json::checks(
-                self.lab,
-                &self.heading,
-                self.settings.seed,
-                &outcomes,
-            ));
+            render::print(&json());
         }
         let is_unsaved = options.output.is_some() && outcomes[0].answer().is_none();
         Ok(if is_unsaved {

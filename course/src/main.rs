@@ -1,40 +1,125 @@
 //! `cargo lab`: the commands of students and instructors.
 
+mod archive;
+mod cargo;
+mod config;
+mod course;
+mod dispatch;
 mod doctor;
+mod grade;
+mod instructor;
+mod release;
+mod report;
 mod setup;
+mod stored;
+mod student;
 mod tools;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
 
+use crate::course::Course;
+use crate::student::{Choice, asm, daily, hand_in, nsight, update};
+
 /// The commands of the Warplab course.
+///
+/// A NAME is an exercise (`any-size`, `lab2-tiled/any-size`), a level (`lab2-tiled/advanced`) or a lab.
+/// Names and commands may be shortened to any unique prefix.
 #[derive(Parser)]
-#[command(name = "cargo lab", bin_name = "cargo lab")]
+#[command(name = "cargo lab", bin_name = "cargo lab", infer_subcommands = true)]
 enum Command {
     /// Fetch `rust-src`, which compiling for a GPU needs
     Setup,
     /// Check the toolchain, the driver, the GPUs and the peers, and say how to repair each problem
     Doctor,
+    /// Show your progress over the whole course
+    List {
+        /// First check each exercise that you have edited since it last ran
+        #[arg(long)]
+        check: bool,
+    },
+    /// Check an exercise
+    Run(Choice),
+    /// Go on to the first exercise that has not passed
+    Next(daily::Track),
+    /// Show one more hint
+    Hint {
+        /// The exercise
+        name: String,
+    },
+    /// Check an exercise each time you save it, and go on to the next when it passes
+    Watch {
+        /// Stay with this exercise
+        name: Option<String>,
+        #[command(flatten)]
+        track: daily::Track,
+    },
+    /// Put an exercise's starter back, and keep a backup of your work
+    Reset {
+        /// The exercise
+        name: String,
+    },
+    /// Take in a newer copy of the course, and keep your edits and progress
+    Update {
+        /// The archive or folder from your instructor
+        archive: PathBuf,
+    },
+    /// Show an exercise's PTX beside its source lines, and its SASS if NVIDIA's tools are found
+    Asm(asm::Options),
+    /// Profile an exercise with Nsight Compute, and explain the result
+    Profile(nsight::Options),
+    /// Run an exercise under compute-sanitizer, and explain the result
+    Sanitize(nsight::Options),
+    /// Put your exercise files in one archive, to hand in
+    Pack(hand_in::Options),
+    /// Run an exercise on a cluster's GPU, through Slurm or ssh
+    Dispatch(dispatch::Options),
+    /// For instructors: write the students' copy of the course
+    Handout(instructor::handout::Options),
+    /// For instructors: check that starters are unsolved, solutions pass, and hints and manuals exist
+    Verify {
+        /// Only these labs
+        #[arg(long, value_delimiter = ',')]
+        labs: Vec<String>,
+    },
+    /// For instructors: mark a class's submissions
+    Grade(grade::Options),
+    /// For instructors: write the zip of a Gradescope autograder
+    Gradescope(instructor::gradescope::Options),
 }
 
 fn main() -> ExitCode {
-    let run = |command| match command {
-        Command::Setup => setup::run(&root()?),
-        Command::Doctor => doctor::run(&root()?),
-    };
     run(Command::parse()).unwrap_or_else(|error| {
         let _ = writeln!(anstream::stderr(), "{}", common::render::error(&error));
         ExitCode::from(2)
     })
 }
 
-/// The course that the current folder is in.
-fn root() -> Result<PathBuf> {
-    let here = std::env::current_dir()?;
-    let found = here.ancestors().find(|folder| folder.join("gpu/device/Cargo.toml").is_file());
-    found.map(Path::to_owned).context("run this inside the course's folder")
+fn run(command: Command) -> Result<ExitCode> {
+    let course = &Course::find()?;
+    let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+    match command {
+        Command::Setup => setup::run(&course.root),
+        Command::Doctor => doctor::run(&course.root),
+        Command::List { check } => done(daily::list(course, check)),
+        Command::Run(choice) => daily::run(course, &choice),
+        Command::Next(track) => daily::next(course, &track),
+        Command::Hint { name } => done(daily::hint(course, &name)),
+        Command::Watch { name, track } => daily::watch(course, name.as_deref(), &track),
+        Command::Reset { name } => done(update::reset(course, &name)),
+        Command::Update { archive } => done(update::update(course, &archive)),
+        Command::Asm(options) => done(asm::run(course, &options)),
+        Command::Profile(options) => nsight::profile(course, &options),
+        Command::Sanitize(options) => nsight::sanitize(course, &options),
+        Command::Pack(options) => done(hand_in::pack(course, &options)),
+        Command::Dispatch(options) => dispatch::run(course, &options),
+        Command::Handout(options) => done(instructor::handout::run(course, &options)),
+        Command::Verify { labs } => instructor::verify::run(course, &labs),
+        Command::Grade(options) => grade::run(course, &options),
+        Command::Gradescope(options) => done(instructor::gradescope::run(course, &options)),
+    }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use warplab::DeviceInfo;
 use warplab::emulator::{Finding, Site};
 
@@ -11,7 +11,7 @@ use super::{Place, Plan, Trial, Trials, search, waits};
 use crate::{Answer, Case, Exercise, Measured, Timing};
 
 /// The verdict on an exercise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// Right, and as good as its goal.

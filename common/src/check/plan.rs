@@ -66,6 +66,12 @@ impl Plan {
         plan.with_context(|| format!("`{}` cannot run this", exercise.name))
     }
 
+    /// Leaves out the timing, and the generated cases that only a GPU runs.
+    pub fn keep_small(&mut self) {
+        self.timed = None;
+        self.on_gpu.retain(|case| self.is_users_own || self.emulated.contains(case));
+    }
+
     fn generated(task: &dyn Task, inputs: &Inputs, settings: &Settings) -> Result<Self> {
         let sizes = task.sizes();
         let sorts = inputs.values.map_or_else(|| task.values(), |values| vec![values]);

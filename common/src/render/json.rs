@@ -84,6 +84,8 @@ pub fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Value {
         "status": outcome.status,
         "file": exercise.file,
         "findings": outcome.findings().iter().map(|found| finding(lab, outcome, found)).collect::<Value>(),
+        "text": super::plain(&super::text::outcome(lab, outcome)).trim(),
+        "timed_size": exercise.task.sizes().timed.map(|size| size.to_string()),
         "todo": outcome.todo(),
         "cases": outcome.emulated_cases,
         "size": trial.map(|trial| trial.case.size.to_string()),

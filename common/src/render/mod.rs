@@ -18,7 +18,8 @@ use crate::{Code, Exercise, Lab, Values};
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
-fn style_of(status: Status) -> Style {
+/// The colour of a verdict.
+pub fn style_of(status: Status) -> Style {
     let colour = match status {
         Status::Passed => AnsiColor::Green,
         Status::Failed => AnsiColor::Red,

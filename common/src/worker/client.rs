@@ -38,7 +38,7 @@ pub struct Worker {
 impl Worker {
     pub fn start(memory_bytes: u64) -> Result<Self> {
         let (pipe, into_pipe) = io::pipe()?;
-        let mut command = Command::new(env::current_exe()?);
+        let mut command = worker_command()?;
         command
             .env(MARK, memory_bytes.to_string())
             .stdin(Stdio::piped())
@@ -47,7 +47,7 @@ impl Worker {
         let mut process = command.spawn().context("cannot start a worker process")?;
         let requests = process.stdin.take();
 
-        let (sender, messages) = mpsc::channel();
+        let (sender, messages) = mpsc::sync_channel(16);
         let printed = Arc::new(Mutex::new(Vec::new()));
         let kept = Arc::clone(&printed);
         thread::spawn(move || {
@@ -57,7 +57,9 @@ impl Worker {
                 let room = MAX_PRINTED_BYTES - kept.len();
                 kept.extend(&text[..text.len().min(room)]);
             };
-            while receive(&mut pipe, &mut keep).is_ok_and(|message| sender.send(message).is_ok()) {}
+            while receive(&mut pipe, memory_bytes, &mut keep)
+                .is_ok_and(|message| sender.send(message).is_ok())
+            {}
         });
         Ok(Self { process, requests, messages, printed })
     }
@@ -104,6 +106,19 @@ impl Worker {
             std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
         String::from_utf8_lossy(&bytes).into_owned()
     }
+}
+
+/// This program, unless whoever marks a class names another: a student's build, in a sandbox.
+fn worker_command() -> Result<Command> {
+    let Ok(words) = env::var("WARPLAB_WORKER_COMMAND") else {
+        return Ok(Command::new(env::current_exe()?));
+    };
+    let words: Vec<String> = serde_json::from_str(&words)
+        .context("WARPLAB_WORKER_COMMAND must be a JSON list of words")?;
+    let (program, arguments) = words.split_first().context("WARPLAB_WORKER_COMMAND is empty")?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Ok(command)
 }
 
 impl Drop for Worker {

@@ -68,9 +68,10 @@ pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
     pipe.flush()
 }
 
-/// The next frame. Any text before it goes to `text`.
+/// The next frame, if it has at most `max_bytes`. Any text before it goes to `text`.
 pub fn receive<T: DeserializeOwned>(
     pipe: &mut impl BufRead,
+    max_bytes: u64,
     mut text: impl FnMut(&[u8]),
 ) -> io::Result<T> {
     let mut matched = 0;
@@ -90,7 +91,7 @@ pub fn receive<T: DeserializeOwned>(
     }
     let (mut len, mut payload) = ([0; 8], Vec::new());
     pipe.read_exact(&mut len)?;
-    pipe.take(u64::from_le_bytes(len)).read_to_end(&mut payload)?;
+    pipe.take(u64::from_le_bytes(len).min(max_bytes)).read_to_end(&mut payload)?;
     postcard::from_bytes(&payload).map_err(io::Error::other)
 }
 
@@ -107,7 +108,7 @@ mod tests {
         for capacity in 1..20 {
             let (mut pipe, mut text) =
                 (io::BufReader::with_capacity(capacity, &bytes[..]), Vec::<u8>::new());
-            let mut next = || receive::<String>(&mut pipe, |piece| text.extend(piece)).ok();
+            let mut next = || receive::<String>(&mut pipe, 100, |piece| text.extend(piece)).ok();
             assert_eq!(
                 [next(), next(), next()],
                 [Some("first".into()), Some("second".into()), None]

@@ -21,7 +21,7 @@ pub fn serve_if_asked(lab: &Lab) {
     };
     let (requests, received) = mpsc::channel();
     thread::spawn(move || {
-        while let Ok(request) = receive::<Request>(&mut io::stdin().lock(), |_| {}) {
+        while let Ok(request) = receive::<Request>(&mut io::stdin().lock(), u64::MAX, |_| {}) {
             let _ = requests.send(request);
         }
         // The runner has gone, and an endless loop in the student's code must not outlive it.

@@ -4,17 +4,17 @@
 //! use warplab::prelude::*;
 //!
 //! #[kernel]
-//! fn saxpy(a: f32, x: Global<f32>, mut y: Global<f32>) {
+//! fn square_roots(x: Global<f32>, mut y: Global<f32>) {
 //!     let i = block_idx().x * block_dim().x + thread_idx().x;
 //!     if i < x.len() {
-//!         y[i] += a * x[i];
+//!         y[i] = x[i].sqrt();
 //!     }
 //! }
 //!
-//! fn double_and_add(x: &[f32], y: &[f32]) -> Result<Vec<f32>> {
+//! fn roots(x: &[f32]) -> Result<Vec<f32>> {
 //!     let x = DeviceBuffer::from_slice(x)?;
-//!     let mut y = DeviceBuffer::from_slice(y)?;
-//!     saxpy(Launch::new(x.len().div_ceil(256), 256), 2.0, &x, &mut y)?;
+//!     let mut y = DeviceBuffer::zeroed(x.len())?;
+//!     square_roots(Launch::new(x.len().div_ceil(256), 256), &x, &mut y)?;
 //!     Ok(y.as_host_vec()?)
 //! }
 //! ```

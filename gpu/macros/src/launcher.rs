@@ -29,6 +29,7 @@ pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
     }
     let mut generics = sig.generics.clone();
     generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!('static)));
+    body_signature.generics = generics.clone();
     let (generic_names, bounds) = (kernel.generic_names(), &generics.where_clause);
 
     let mut buffers = 0..;

@@ -12,6 +12,7 @@ fn sum(x: Global<f32>, mut totals: Global<f32>, mut finished: Global<usize>, mut
     if finished.atomic_add(0, 1) + 1 == grid_dim().x {
         thread_fence();
         y[0] = (0..totals.len()).map(|block| totals[block]).sum();
+        finished[0] = 0;
     }
 }
 

@@ -245,12 +245,14 @@ impl Releases {
     }
 
     /// An atomic read. Any counts as acquiring: CUDA code that pairs a writer's fence with a plain
-    /// atomic, as NVIDIA's own samples do, works on every GPU.
-    pub fn read(&self, place: Place, thread: ThreadId, block: &mut BlockOrder, now: Time) {
-        if self.0.contains_key(&place) {
+    /// atomic, as NVIDIA's own samples do, works on every GPU. Returns whether there was anything to acquire.
+    pub fn read(&self, place: Place, thread: ThreadId, block: &mut BlockOrder, now: Time) -> bool {
+        let has_releases = self.0.contains_key(&place);
+        if has_releases {
             let learned = block.threads.entry(thread.in_block()).or_default();
             learned.acquired.learn(Source::Link(place), now);
         }
+        has_releases
     }
 
     #[cold]

@@ -132,6 +132,12 @@ impl Shadow {
         true
     }
 
+    /// Drops the atomics that were noted for these bytes.
+    pub fn forget_atomics(&mut self, offset: usize, width: usize) {
+        let cells = self.cells(offset, width);
+        self.atomics.get_mut(cells).into_iter().for_each(|cells| cells.fill(Witnesses::zeroed()));
+    }
+
     /// Notes an access, and calls `race` for each earlier one that conflicts and does not precede it.
     #[inline(always)]
     pub fn record(

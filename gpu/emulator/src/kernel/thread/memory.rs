@@ -262,14 +262,24 @@ impl Machine {
         } else {
             // First, so that the check below knows what the releasing thread did to this element.
             let (place, now) = (self.place(space, address), self.now());
-            self.releases.read(
-                place,
-                self.running.thread,
-                &mut self.blocks[self.running.slot].order,
-                now,
-            );
+            let order = &mut self.blocks[self.running.slot].order;
+            if self.releases.read(place, self.running.thread, order, now) {
+                self.acquire_earlier_atomics(space, address, width);
+            }
         }
         self.access(space, address, width, Action::Atomic, site)
+    }
+
+    /// A thread that acquires a counter also follows the atomics that gave it its value. So the last
+    /// block to finish may reset it with a plain store.
+    fn acquire_earlier_atomics(&mut self, space: MemorySpace, address: Address, width: usize) {
+        if space == MemorySpace::Shared {
+            self.shared[address.buffer].shadow.forget_atomics(address.offset, width);
+        } else if let Some((index, start)) = self.globals.parameters[address.buffer].target
+            && let Some(shadow) = &mut self.globals.bound[index].shadow
+        {
+            shadow.forget_atomics(start + address.offset, width);
+        }
     }
 
     /// A release store is the one atomic that does not depend on what was there before.

@@ -1,0 +1,244 @@
+//! The labs and exercises of a copy of the course, and how users name them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use lab_build::{Catalog, Entry};
+
+pub struct Exercise {
+    pub lab: String,
+    pub name: String,
+    pub level: String,
+    /// From the lab's `src` on.
+    pub file: String,
+    pub hints: Vec<String>,
+}
+
+impl Exercise {
+    /// Unique in the course.
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.lab, self.name)
+    }
+
+    /// The file to edit, from the course's root on.
+    pub fn path(&self) -> String {
+        format!("{}/src/{}", self.lab, self.file)
+    }
+
+    pub fn solution_path(&self) -> String {
+        format!("{}/src/solutions/{}", self.lab, self.file)
+    }
+}
+
+pub struct Course {
+    pub root: PathBuf,
+    /// In the order of the course.
+    pub labs: Vec<String>,
+    pub exercises: Vec<Exercise>,
+}
+
+impl Course {
+    /// The course that the current folder is in.
+    pub fn find() -> Result<Self> {
+        let here = std::env::current_dir()?;
+        let root = here.ancestors().find(|folder| folder.join("gpu/device/Cargo.toml").is_file());
+        Self::open(root.context("run this inside the course's folder")?)
+    }
+
+    pub fn open(root: &Path) -> Result<Self> {
+        let mut catalogs = Vec::new();
+        for entry in fs::read_dir(root)? {
+            let (folder, name) = entry
+                .map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
+            if folder.join(Catalog::FILE).is_file() {
+                catalogs.push((title_of(&folder), Catalog::read(&folder)?, name));
+            }
+        }
+        catalogs.sort_by_key(|(title, _, name)| (title.is_none(), title.clone(), name.clone()));
+        let labs = catalogs.iter().map(|(.., name)| name.clone()).collect();
+        let exercises = catalogs.into_iter().flat_map(|(_, catalog, lab)| {
+            let exercise = move |Entry { name, level, file, hints }| Exercise {
+                lab: lab.clone(),
+                name,
+                level,
+                file,
+                hints,
+            };
+            catalog.exercises.into_iter().map(exercise)
+        });
+        Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect() })
+    }
+
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        fs::read(self.root.join(path)).with_context(|| format!("cannot read {path}"))
+    }
+
+    pub fn has_solutions(&self, lab: &str) -> bool {
+        self.root.join(lab).join("src/solutions/mod.rs").is_file()
+    }
+
+    pub fn in_lab<'a>(&'a self, lab: &str) -> impl Iterator<Item = &'a Exercise> + Clone {
+        self.exercises.iter().filter(move |exercise| exercise.lab == lab)
+    }
+
+    /// The labs with these names or prefixes; all labs if there are none.
+    pub fn labs_named(&self, names: &[String]) -> Result<Vec<String>> {
+        let labs: Vec<_> = self.labs.iter().map(|lab| (lab.clone(), lab.clone(), lab)).collect();
+        let chosen = names
+            .iter()
+            .map(|name| pick("lab", name, &labs).copied())
+            .collect::<Result<Vec<_>>>()?;
+        Ok(self
+            .labs
+            .iter()
+            .filter(|lab| names.is_empty() || chosen.contains(lab))
+            .cloned()
+            .collect())
+    }
+
+    /// The exercises that a name stands for: at least one, and all of one lab.
+    pub fn named(&self, name: &str) -> Result<Vec<&Exercise>> {
+        let mut meanings = Vec::new();
+        match name.trim_end_matches('/').split_once('/') {
+            None => {
+                meanings.extend(
+                    self.labs
+                        .iter()
+                        .map(|lab| (lab.clone(), lab.clone(), self.in_lab(lab).collect())),
+                );
+                meanings.extend(
+                    self.exercises
+                        .iter()
+                        .map(|exercise| (exercise.name.clone(), exercise.id(), vec![exercise])),
+                );
+                pick("exercise or lab", name.trim_end_matches('/'), &meanings).cloned()
+            }
+            Some((lab, rest)) => {
+                let lab = &self.labs_named(&[lab.to_owned()])?[0];
+                for exercise in self.in_lab(lab) {
+                    meanings.push((exercise.name.clone(), exercise.id(), vec![exercise]));
+                    if meanings.iter().all(|(word, ..)| *word != exercise.level) {
+                        let level = self
+                            .in_lab(lab)
+                            .filter(|other| other.level == exercise.level)
+                            .collect();
+                        meanings.push((
+                            exercise.level.clone(),
+                            format!("{lab}/{}", exercise.level),
+                            level,
+                        ));
+                    }
+                }
+                pick("exercise or level", rest, &meanings).cloned()
+            }
+        }
+    }
+
+    /// The one exercise that a name stands for.
+    pub fn exercise(&self, name: &str) -> Result<&Exercise> {
+        let found = self.named(name)?;
+        let ids: Vec<_> = found.iter().map(|exercise| exercise.id()).collect();
+        ensure!(
+            found.len() == 1,
+            "`{name}` has several exercises; choose one of {}",
+            ids.join(", ")
+        );
+        Ok(found[0])
+    }
+}
+
+/// A lab's description, if it is one such as "Lab 2.1: …". These give the course its order.
+fn title_of(lab: &Path) -> Option<String> {
+    let manifest: toml::Table =
+        toml::from_str(&fs::read_to_string(lab.join("Cargo.toml")).ok()?).ok()?;
+    let description = manifest.get("package")?.get("description")?.as_str()?;
+    description.starts_with("Lab ").then(|| description.to_owned())
+}
+
+/// Each meaning has the word that users type, its full name, and its value.
+fn pick<'a, T>(sort: &str, given: &str, meanings: &'a [(String, String, T)]) -> Result<&'a T> {
+    let spelled = given.to_lowercase().replace('_', "-");
+    let is_exact = meanings.iter().any(|(word, ..)| *word == spelled);
+    let matches: Vec<_> = meanings
+        .iter()
+        .filter(|(word, ..)| if is_exact { *word == spelled } else { word.starts_with(&spelled) })
+        .collect();
+    match matches[..] {
+        [(_, _, value)] => Ok(value),
+        [] => {
+            let likeness = |word: &str| {
+                strsim::jaro_winkler(word, &spelled) + f64::from(word.contains(&spelled))
+            };
+            match meanings
+                .iter()
+                .max_by(|a, b| likeness(&a.0).total_cmp(&likeness(&b.0)))
+                .filter(|best| likeness(&best.0) > 0.75)
+            {
+                Some((_, nearest, _)) => {
+                    bail!("there is no {sort} `{given}`; did you mean `{nearest}`?")
+                }
+                None => bail!("there is no {sort} `{given}`; `cargo lab list` shows them all"),
+            }
+        }
+        _ => bail!(
+            "`{given}` could be {}",
+            matches.iter().map(|(_, full, _)| full.as_str()).collect::<Vec<_>>().join(" or ")
+        ),
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    /// Two labs that share the name of an exercise.
+    pub fn example() -> Course {
+        let rows = [
+            ("lab1-sum", "tree", "basic"),
+            ("lab1-sum", "any-size", "intermediate"),
+            ("lab2-tiled", "tile-loop", "basic"),
+            ("lab2-tiled", "any-size", "intermediate"),
+        ];
+        let exercise = |(lab, name, level): (&str, &str, &str)| Exercise {
+            lab: lab.to_owned(),
+            name: name.to_owned(),
+            level: level.to_owned(),
+            file: format!("{level}.rs"),
+            hints: Vec::new(),
+        };
+        Course {
+            root: PathBuf::new(),
+            labs: vec!["lab1-sum".into(), "lab2-tiled".into()],
+            exercises: rows.map(exercise).into(),
+        }
+    }
+
+    fn meaning(name: &str) -> String {
+        let course = example();
+        course.named(name).map_or_else(
+            |error| error.to_string(),
+            |found| found.iter().map(|one| one.id()).collect::<Vec<_>>().join(" "),
+        )
+    }
+
+    #[test]
+    fn a_unique_prefix_will_do() {
+        assert_eq!(meaning("til"), "lab2-tiled/tile-loop");
+        assert_eq!(meaning("Tile_Loop"), "lab2-tiled/tile-loop");
+        assert_eq!(meaning("lab1/any"), "lab1-sum/any-size");
+        assert_eq!(meaning("lab2/int"), "lab2-tiled/any-size");
+        assert_eq!(meaning("lab1-sum/"), "lab1-sum/tree lab1-sum/any-size");
+    }
+
+    #[test]
+    fn any_other_name_gets_its_candidates_or_a_suggestion() {
+        assert_eq!(
+            meaning("any-size"),
+            "`any-size` could be lab1-sum/any-size or lab2-tiled/any-size"
+        );
+        assert!(meaning("tile-lop").ends_with("did you mean `lab2-tiled/tile-loop`?"));
+        assert!(meaning("tiled/basic").ends_with("did you mean `lab2-tiled`?"));
+        assert!(meaning("xyz").ends_with("shows them all"));
+    }
+}

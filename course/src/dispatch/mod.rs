@@ -1,0 +1,119 @@
+//! `dispatch`: runs an exercise on another machine's GPU.
+
+pub mod slurm;
+mod ssh;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use common::render::print;
+
+use self::slurm::{Ending, Job};
+use crate::config::{Backend, Config, Scheduler};
+use crate::course::{Course, Exercise};
+use crate::student::{self, Choice};
+use crate::tools;
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    choice: Choice,
+    /// Send your files to this GPU machine or login node, and run from there
+    #[arg(long, value_name = "HOST")]
+    ssh: Option<String>,
+    /// Print the script, and run nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// This is the far end of `--ssh`: when standard input closes, the student has gone
+    #[arg(long, hide = true)]
+    remote: bool,
+}
+
+pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
+    let (config, choice) = (Config::read(&course.root)?, &options.choice);
+    let exercise = course.exercise(&choice.name)?;
+    if let Some(host) = &options.ssh {
+        return ssh::run(course, &config.ssh, host, exercise, choice, options.dry_run);
+    }
+    let jobs = &config.jobs;
+    let arguments =
+        ["--backend", jobs.backend.name(), "--exercise", &exercise.name].map(str::to_owned);
+    let arguments: Vec<_> = arguments.into_iter().chain(choice.arguments.iter().cloned()).collect();
+    // The job gets its own copy of the program, so that the student can edit and build while it waits.
+    let script = |program: &str| {
+        let words = std::iter::once(program).chain(arguments.iter().map(String::as_str));
+        slurm::script(jobs, &format!("warplab-{}", exercise.name), &[], &shlex::try_join(words)?)
+    };
+    if options.dry_run {
+        print(script(&format!("{}/jobs/JOB/{}", student::STATE, exercise.lab))?.trim_end());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let uses_slurm = match (jobs.scheduler, tools::find("sbatch")) {
+        (Scheduler::None, _) => false,
+        (_, Some(_)) => true,
+        (Scheduler::Auto, None) if options.remote => false,
+        (_, None) => bail!(
+            "this machine has no `sbatch`; run this on the cluster's login node, or from here with `--ssh HOST`"
+        ),
+    };
+    // A mistake in the configuration should not wait for the build.
+    script("")?;
+    if options.remote {
+        slurm::cancel_when_input_closes();
+        if jobs.backend == Backend::Gpu && warplab_build::find_rust_src(&tools::rustc()).is_none() {
+            crate::setup::run(&course.root)?;
+        }
+    }
+    let built = student::build(course, exercise, choice.solution)?;
+    ensure!(
+        built.has_gpu_code || jobs.backend == Backend::Emulator,
+        "nothing was queued: the lab was built without GPU code. Run `cargo lab setup` first"
+    );
+    if !uses_slurm {
+        let exit =
+            Command::new(&built.program).args(&arguments).status().context("cannot run the lab")?;
+        return Ok(ExitCode::from(exit.code().unwrap_or(1) as u8));
+    }
+
+    let all_jobs = course.root.join(student::STATE).join("jobs");
+    fs::create_dir_all(&all_jobs)?;
+    let folder = tempfile::Builder::new()
+        .prefix(&format!("{}-", exercise.name))
+        .tempdir_in(all_jobs)?
+        .keep();
+    let program = folder.join(&exercise.lab);
+    fs::copy(&built.program, &program)?;
+    let followed = Job::submit(&script(&program.to_string_lossy())?, &folder)
+        .and_then(|job| follow(&job, exercise));
+    fs::remove_file(program)?;
+    followed
+}
+
+/// Shows the job's state, and its output as that grows.
+fn follow(job: &Job, exercise: &Exercise) -> Result<ExitCode> {
+    eprintln!("Job {} is queued for {}. Ctrl-C cancels it.", job.id, exercise.id());
+    let mut output = None;
+    let ending = job.wait(|| {
+        output = output.take().or_else(|| File::open(job.output()).ok());
+        let mut news = Vec::new();
+        output.iter_mut().for_each(|file| drop(file.read_to_end(&mut news)));
+        let _ = io::stdout().write_all(&news).and_then(|()| io::stdout().flush());
+    })?;
+    let (words, code) = match ending {
+        Ending::Exited(0) => ("completed".to_owned(), 0),
+        Ending::Exited(code) => (format!("failed, with exit status {code}"), code),
+        Ending::TimedOut => ("timed out; its limit is `time` in course.toml".to_owned(), 2),
+        Ending::Cancelled => ("was cancelled".to_owned(), 130),
+        Ending::Lost(state) => (format!("failed: Slurm says {state}"), 2),
+    };
+    let kept = if job.output().is_file() {
+        format!(" Its output is in {}", job.output().display())
+    } else {
+        String::new()
+    };
+    eprintln!("\nJob {} {words}.{kept}", job.id);
+    Ok(code.into())
+}

@@ -1,0 +1,83 @@
+//! `dispatch --ssh`: the same command, on a copy of the course on another machine.
+
+use std::io::Write;
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use common::render::print;
+
+use crate::archive;
+use crate::config::Ssh;
+use crate::course::{Course, Exercise};
+use crate::release::{self, Selection};
+use crate::student::Choice;
+
+/// What ssh exits with when the failure is its own.
+const SSH_FAILED: i32 = 255;
+
+pub fn run(
+    course: &Course,
+    config: &Ssh,
+    host: &str,
+    exercise: &Exercise,
+    choice: &Choice,
+    is_dry_run: bool,
+) -> Result<ExitCode> {
+    ensure!(!host.starts_with('-') && !host.is_empty(), "`{host}` is not a host");
+    ensure!(
+        !choice.solution || course.has_solutions(&exercise.lab),
+        "the solutions of {} are withheld from this copy of the course",
+        exercise.lab
+    );
+    // The whole lab goes along, about a megabyte, so that the other machine needs nothing but Rust.
+    let labs = vec![exercise.lab.clone()];
+    let files = release::files(
+        course,
+        &Selection { solved: if choice.solution { labs.clone() } else { Vec::new() }, labs },
+    )?;
+    let bundle = archive::to_tar_gz(&files, |_| 0)?;
+
+    let (id, stale) = (exercise.id(), if choice.solution { "solutions.rs" } else { "solutions" });
+    let words = ["dispatch", "--remote", &id]
+        .into_iter()
+        .chain(choice.solution.then_some("--solution"))
+        .chain(["--"]);
+    let arguments = shlex::try_join(words.chain(choice.arguments.iter().map(String::as_str)))?;
+    let folder = shlex::try_quote(config.folder.as_deref().unwrap_or(".cache/warplab/course"))?;
+    let lab = shlex::try_quote(&exercise.lab)?;
+    // Only files that differ are copied, and they get the far machine's own time. So cargo builds just
+    // what changed, whatever the two clocks say. Input stays open after the archive, to carry a Ctrl-C.
+    let script = format!(
+        r#"set -e
+export PATH="$HOME/.cargo/bin:$PATH"
+command -v cargo >/dev/null || {{ echo "error: this machine has no cargo; install Rust there from https://rustup.rs" >&2; exit 2; }}
+mkdir -p {folder}
+cd {folder}
+[ -f .sent ] || [ -z "$(ls -A)" ] || {{ echo "error: $PWD is not empty; set ssh.folder in course.toml to a new folder" >&2; exit 2; }}
+touch .sent
+incoming=$(mktemp -d)
+head -c {} | tar -xzmf - -C "$incoming"
+(cd "$incoming" && find . -type f) | while IFS= read -r file; do
+  cmp -s "$incoming/$file" "$file" || {{ mkdir -p "${{file%/*}}"; cp "$incoming/$file" "$file"; }}
+done
+rm -rf "$incoming" {lab}/src/{stale}
+exec cargo run --package course -- {arguments}"#,
+        bundle.len()
+    );
+    if is_dry_run {
+        print(&script);
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let mut ssh = Command::new("ssh");
+    ssh.args(&config.options)
+        .args(["-T", "--", host])
+        .arg(format!("bash -lc {}", shlex::try_quote(&script)?));
+    let mut ssh = ssh.stdin(Stdio::piped()).spawn().context("cannot run `ssh`")?;
+    let mut input = ssh.stdin.take().context("ssh has no input")?;
+    // If ssh could not connect, its own message and status say so.
+    let _ = input.write_all(&bundle);
+    let code = ssh.wait()?.code().unwrap_or(SSH_FAILED);
+    ensure!(code != SSH_FAILED, "the connection to {host} failed; check that `ssh {host}` works");
+    Ok(ExitCode::from(code as u8))
+}

@@ -1,0 +1,191 @@
+//! Confines the building and the running of a stranger's code, with bubblewrap and resource limits.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use crate::tools;
+
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 1 << 30;
+/// Threads count too, and rayon starts one for each core.
+const MAX_PROCESSES: usize = 512;
+/// The stacks of the emulator's threads are reserved, though hardly used.
+const RESERVED_BYTES: f64 = 3e9;
+
+#[derive(Args, Clone)]
+pub struct Caps {
+    /// Use no sandbox, because this is already a container that will be thrown away
+    #[arg(long)]
+    pub in_container: bool,
+    /// The most memory for a student's code, in GiB
+    #[arg(long, value_name = "GIB", default_value_t = 2.0)]
+    pub memory: f64,
+    /// The most time for one build or one exercise
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    pub time: u32,
+    /// The most time for all of one student's work
+    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
+    pub total_time: u32,
+}
+
+impl Caps {
+    /// As the command line gives them.
+    pub fn arguments(&self) -> Vec<String> {
+        let caps = [
+            format!("--memory={}", self.memory),
+            format!("--time={}", self.time),
+            format!("--total-time={}", self.total_time),
+        ];
+        caps.into_iter().chain(self.in_container.then(|| "--in-container".to_owned())).collect()
+    }
+}
+
+/// A folder or file that the confined program sees.
+pub struct Mount {
+    pub from: PathBuf,
+    pub to: PathBuf,
+    pub is_writable: bool,
+}
+
+impl Mount {
+    pub fn read_only(from: impl Into<PathBuf>, to: impl Into<PathBuf>) -> Self {
+        Self { from: from.into(), to: to.into(), is_writable: false }
+    }
+}
+
+pub struct Sandbox {
+    bwrap: PathBuf,
+    memory_gib: f64,
+    /// Folders that must stay out of sight even if they lie under `/usr`.
+    secrets: Vec<PathBuf>,
+}
+
+impl Sandbox {
+    /// Fails unless a sandbox really works here.
+    pub fn new(caps: &Caps, secrets: Vec<PathBuf>) -> Result<Self> {
+        let refusal = "marking runs strangers' code, and needs a sandbox: Linux with bubblewrap (`bwrap`) and `prlimit`. \
+                       In a container that will be thrown away, `--in-container` does without";
+        let bwrap = tools::find("bwrap").context(refusal)?;
+        let sandbox = Self { bwrap, memory_gib: caps.memory, secrets };
+        let words = sandbox.words(&[], &[], false, "true".as_ref());
+        let trial = Command::new(&words[0]).args(&words[1..]).output().context(refusal)?;
+        ensure!(
+            trial.status.success(),
+            "{refusal}. Here it fails: {}",
+            String::from_utf8_lossy(&trial.stderr).trim()
+        );
+        Ok(sandbox)
+    }
+
+    /// The command line that runs `program` with no network, and a view of only the system's programs
+    /// and `mounts`. Of the environment it gets `variables`, and nothing else.
+    pub fn words(
+        &self,
+        mounts: &[Mount],
+        variables: &[(&str, OsString)],
+        has_gpu: bool,
+        program: &Path,
+    ) -> Vec<OsString> {
+        let mut words: Vec<OsString> = vec![self.bwrap.clone().into()];
+        let mut add = |more: &[&dyn AsRef<std::ffi::OsStr>]| {
+            words.extend(more.iter().map(|word| word.as_ref().to_owned()))
+        };
+        add(&[
+            &"--unshare-all",
+            &"--die-with-parent",
+            &"--new-session",
+            &"--cap-drop",
+            &"ALL",
+            &"--clearenv",
+        ]);
+        add(&[&"--setenv", &"PATH", &"/usr/bin:/bin"]);
+        variables.iter().for_each(|(name, value)| add(&[&"--setenv", name, value]));
+        for system in ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"] {
+            add(&[&"--ro-bind-try", &system, &system]);
+        }
+        for secret in self
+            .secrets
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .filter(|path| path.starts_with("/usr"))
+        {
+            if secret.is_dir() {
+                add(&[&"--tmpfs", &secret, &"--remount-ro", &secret])
+            } else {
+                add(&[&"--ro-bind", &"/dev/null", &secret])
+            }
+        }
+        add(&[&"--proc", &"/proc", &"--dev", &"/dev"]);
+        if has_gpu {
+            let devices =
+                fs::read_dir("/dev").into_iter().flatten().flatten().map(|entry| entry.path());
+            let is_gpu = |path: &PathBuf| {
+                path.to_string_lossy().starts_with("/dev/nvidia") || path == Path::new("/dev/dxg")
+            };
+            devices.filter(is_gpu).for_each(|device| add(&[&"--dev-bind", &device, &device]));
+            add(&[&"--ro-bind-try", &"/sys", &"/sys"]);
+        }
+        for Mount { from, to, is_writable } in mounts {
+            add(&[if *is_writable { &"--bind" } else { &"--ro-bind-try" }, from, to]);
+        }
+        // Both are held in memory, which no limit would count.
+        add(&[&"--remount-ro", &"/dev", &"--remount-ro", &"/", &"--chdir", &"/"]);
+        let data = (self.memory_gib * f64::from(1 << 30) + RESERVED_BYTES) as u64;
+        let limits = [
+            format!("--data={data}"),
+            format!("--nproc={MAX_PROCESSES}"),
+            format!("--fsize={MAX_FILE_BYTES}"),
+        ];
+        add(&[&"--", &"prlimit", &"--core=0", &limits[0], &limits[1], &limits[2], &"--", &program]);
+        words
+    }
+}
+
+/// What a program wrote before it ended.
+pub struct Captured {
+    pub succeeded: bool,
+    pub output: Vec<u8>,
+    pub errors: String,
+}
+
+/// Runs `command` with its output capped. `None` if it had to be stopped at `limit`.
+pub fn capture(command: &mut Command, limit: Duration) -> Result<Option<Captured>> {
+    fn drain(pipe: Option<impl Read + Send + 'static>) -> thread::JoinHandle<Vec<u8>> {
+        // Past the cap the pipe closes, and the writer gets an error.
+        thread::spawn(move || {
+            let mut bytes = Vec::new();
+            let _ = pipe.map(|pipe| pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes));
+            bytes
+        })
+    }
+    let spawned =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child =
+        spawned.with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let (readers, start) =
+        ([drain(child.stdout.take()), drain(child.stderr.take())], Instant::now());
+    while child.try_wait()?.is_none() {
+        if start.elapsed() > limit {
+            child.kill()?;
+            child.wait()?;
+            return Ok(None);
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    let status = child.wait()?;
+    // Ctrl-C reaches this process's children too. What it ended has not earned a verdict.
+    ensure!(status.code().is_some() || !status.to_string().contains("SIGINT"), "interrupted");
+    let [output, errors] = readers.map(|reader| reader.join().unwrap_or_default());
+    Ok(Some(Captured {
+        succeeded: status.success(),
+        output,
+        errors: String::from_utf8_lossy(&errors).into_owned(),
+    }))
+}

@@ -1,0 +1,317 @@
+//! A clean course without solutions, in which one student's files at a time are built.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use lab_build::LEVELS;
+
+use super::sandbox::{Caps, Mount, Sandbox, capture};
+use super::{Options, Rubric};
+use crate::archive::{Contents, Files};
+use crate::cargo::{self, Messages};
+use crate::course::Course;
+use crate::release::{self, Selection};
+use crate::{stored, tools};
+
+/// Where the clean course appears in the sandbox, wherever it really is.
+const INSIDE: &str = "/course";
+
+/// Why a student's files did not build: each error, with the file that it points at.
+pub type Errors = Vec<(Option<String>, String)>;
+
+pub struct Workshop<'a> {
+    pub course: &'a Course,
+    /// Holds `course` and `judges`. It is kept between runs, since its first build takes minutes.
+    pub folder: PathBuf,
+    pub caps: Caps,
+    pub uses_gpu: bool,
+    pub version: String,
+    labs: Vec<String>,
+    clean: Files,
+    sandbox: Option<Sandbox>,
+    toolchain: PathBuf,
+    rust_src: Option<PathBuf>,
+    /// Taken once the course is built, and held from then on.
+    lock: OnceCell<File>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(
+        course: &'a Course,
+        rubric: &Rubric<'_>,
+        options: &Options,
+        uses_gpu: bool,
+    ) -> Result<Self> {
+        let caps = options.caps.clone();
+        ensure!(caps.memory > 0.0 && caps.memory.is_finite(), "`--memory` must be above 0");
+        let secrets = [course.root.clone(), options.out.clone()]
+            .into_iter()
+            .chain(options.submissions.iter().cloned())
+            .collect();
+        let sandbox = (!caps.in_container).then(|| Sandbox::new(&caps, secrets)).transpose()?;
+        let rust_src = warplab_build::find_rust_src(&tools::rustc()).filter(|_| uses_gpu);
+        ensure!(
+            !uses_gpu || rust_src.is_some(),
+            "marking on a GPU takes `rust-src`; run `cargo lab setup`, or use `--backend emulator`"
+        );
+        let sysroot = Command::new(tools::rustc())
+            .arg("--print=sysroot")
+            .current_dir(&course.root)
+            .output()
+            .context("cannot run rustc")?;
+
+        let clean = release::files(course, &Selection { labs: rubric.labs(), solved: Vec::new() })?;
+        // A manual or a hint changes no verdict, so mending one must not void the marks.
+        let judging =
+            clean.iter().filter(|(path, _)| path.ends_with(".rs") && !path.starts_with("course/"));
+        let version =
+            release::version(&judging.map(|(path, bytes)| (path.clone(), bytes.clone())).collect());
+        let target =
+            std::env::var_os("CARGO_TARGET_DIR").map_or(course.root.join("target"), PathBuf::from);
+        Ok(Self {
+            course,
+            folder: std::path::absolute(target.join(if caps.in_container {
+                "marking-unconfined"
+            } else {
+                "marking"
+            }))?,
+            toolchain: String::from_utf8(sysroot.stdout)?.trim().into(),
+            labs: rubric.labs(),
+            lock: OnceCell::new(),
+            caps,
+            uses_gpu,
+            version,
+            clean,
+            sandbox,
+            rust_src,
+        })
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.folder.join("course")
+    }
+
+    pub fn starter(&self, path: &str) -> String {
+        self.clean.get(path).map(|bytes| stored::text_of(bytes)).unwrap_or_default()
+    }
+
+    /// A lab's program as the course built it, with no student's code in it.
+    pub fn judge(&self, lab: &str) -> PathBuf {
+        self.folder.join("judges").join(lab)
+    }
+
+    /// Brings the clean course up to date and builds it, once.
+    pub fn prepare(&self) -> Result<()> {
+        if self.lock.get().is_some() {
+            return Ok(());
+        }
+        fs::create_dir_all(self.root().join("target/tmp"))?;
+        let lock = File::create(self.folder.join("lock"))?;
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            eprintln!("Waiting for another `cargo lab grade` in this course");
+            lock.lock()?;
+        }
+        // A run that was interrupted has left a student's files here.
+        self.lay_over(&BTreeMap::new())?;
+        let fetched = cargo::command(&self.root()).arg("fetch").stdout(Stdio::null()).status()?;
+        ensure!(fetched.success(), "cannot fetch the course's dependencies");
+        fs::create_dir_all(self.folder.join("judges"))?;
+        for lab in &self.labs {
+            eprintln!(
+                "Building {lab} without its solutions; the first time, this takes some minutes"
+            );
+            let program = self.build(lab, &LEVELS, Duration::MAX)?.map_err(|errors| {
+                anyhow::anyhow!("{lab} does not build:\n{}", describe(&errors))
+            })?;
+            fs::copy(program, self.judge(lab))?;
+        }
+        self.lock.get_or_init(|| lock);
+        Ok(())
+    }
+
+    /// The same workshop in a copy of its folder, for a task of a job array. It needs no network.
+    pub fn copied_to(mut self, folder: &Path) -> Result<Self> {
+        // With their times, or cargo would build everything again.
+        let copied =
+            Command::new("cp").arg("-a").arg(self.folder.join(".")).arg(folder).status()?;
+        ensure!(copied.success(), "cannot copy {} to {}", self.folder.display(), folder.display());
+        self.folder = folder.to_owned();
+        self.lock = File::create(folder.join("lock"))?.into();
+        Ok(self)
+    }
+
+    /// Makes the course's files the clean ones, but for `overlay`. Files that are right keep their times.
+    pub fn lay_over(&self, overlay: &BTreeMap<String, String>) -> Result<()> {
+        let root = self.root();
+        let present = Contents::read(&root, &|_| Some(release::MAX_FILE_BYTES))?.files;
+        for path in present.keys().filter(|path| !self.clean.contains_key(*path)) {
+            fs::remove_file(root.join(path))?;
+            // An empty folder would be taken for a lab.
+            root.join(path)
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| fs::remove_dir(folder).is_ok())
+                .count();
+        }
+        for (path, clean) in &self.clean {
+            let wanted = overlay.get(path).map_or(&clean[..], String::as_bytes);
+            // Cargo trims the lock file to the labs that are here, and must not find it changed back.
+            let is_trimmed_lock = path == "Cargo.lock" && self.lock.get().is_some();
+            if !is_trimmed_lock && present.get(path).is_none_or(|bytes| bytes != wanted) {
+                stored::write(&root.join(path), wanted)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes all that a build made from a student's files, so that the next cannot `include_bytes!` it.
+    fn forget_students(&self, lab: &str) -> Result<()> {
+        let debug = self.root().join("target/debug");
+        let entries = |folder: &Path| {
+            fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+                .collect::<Vec<_>>()
+        };
+        let labs: Vec<_> =
+            self.course.labs.iter().flat_map(|lab| [lab.clone(), lab.replace('-', "_")]).collect();
+        let is_of = |path: &PathBuf, labs: &[String]| {
+            path.file_name()
+                .is_some_and(|name| labs.iter().any(|lab| name.to_string_lossy().starts_with(lab)))
+        };
+        let within = |folder: &str| {
+            entries(&debug.join(folder))
+                .into_iter()
+                .filter(|path| is_of(path, &labs))
+                .collect::<Vec<_>>()
+        };
+
+        let mut traces =
+            [within("."), within("deps"), entries(&self.root().join("target/tmp"))].concat();
+        traces.extend(within("build").iter().map(|folder| folder.join("out/kernels")));
+        traces.extend(
+            within(".fingerprint")
+                .iter()
+                .flat_map(|folder| entries(folder))
+                .filter(|file| is_of(file, &["output-".to_owned()])),
+        );
+        for trace in traces.iter().filter(|trace| trace.exists()) {
+            if trace.is_dir() { fs::remove_dir_all(trace)? } else { fs::remove_file(trace)? }
+        }
+        // The build script must run again, to make what was removed.
+        let main = self.root().join(lab).join("src/main.rs");
+        Ok(File::options().append(true).open(main)?.set_modified(std::time::SystemTime::now())?)
+    }
+
+    /// Builds what [`Self::lay_over`] put in place, and gives the program.
+    pub fn build(
+        &self,
+        lab: &str,
+        levels: &[&str],
+        limit: Duration,
+    ) -> Result<Result<PathBuf, Errors>> {
+        self.forget_students(lab)?;
+        let (root, cargo_home) = (self.root(), home::cargo_home()?);
+        let seen_as = if self.sandbox.is_some() { PathBuf::from(INSIDE) } else { root.clone() };
+        let mut variables: Vec<(&str, OsString)> = vec![
+            ("CARGO_HOME", cargo_home.clone().into()),
+            ("CARGO_TARGET_DIR", seen_as.join("target").into()),
+            ("TMPDIR", seen_as.join("target/tmp").into()),
+            ("RUSTC", self.toolchain.join("bin/rustc").into()),
+            ("CARGO_INCREMENTAL", "0".into()),
+            // Without a GPU, kernels need only be type-checked.
+            ("RUST_SRC_PATH", self.rust_src.clone().unwrap_or("/absent".into()).into()),
+        ];
+        let cargo = self.toolchain.join("bin/cargo");
+        let mut command = match &self.sandbox {
+            None => Command::new(cargo),
+            Some(sandbox) => {
+                // Of cargo's home only the crates are shown, never its credentials.
+                let shared = [self.toolchain.clone(), cargo_home.join("registry")]
+                    .into_iter()
+                    .chain(self.rust_src.clone());
+                let mut mounts: Vec<_> =
+                    shared.map(|folder| Mount::read_only(&folder, &folder)).collect();
+                mounts.push(Mount::read_only(
+                    self.mirror_settings(&cargo_home)?,
+                    cargo_home.join("config.toml"),
+                ));
+                mounts.push(Mount::read_only(&root, INSIDE));
+                mounts.push(Mount {
+                    from: root.join("target"),
+                    to: seen_as.join("target"),
+                    is_writable: true,
+                });
+                let mut words = sandbox
+                    .words(&mounts, &std::mem::take(&mut variables), false, &cargo)
+                    .into_iter();
+                let mut command = Command::new(words.next().unwrap_or_default());
+                command.args(words);
+                command
+            }
+        };
+        command.envs(variables).args(cargo::build_arguments(lab, levels));
+        command
+            .args(["--offline", "--quiet", "--message-format=json", "--manifest-path"])
+            .arg(seen_as.join("Cargo.toml"));
+
+        let Some(run) = capture(&mut command, limit)? else {
+            return Ok(Err(vec![(
+                None,
+                format!("the build was stopped after {} s", limit.as_secs()),
+            )]));
+        };
+        if run.succeeded {
+            return Ok(Ok(root.join("target/debug").join(lab)));
+        }
+        let mut errors: Errors = Messages::parse(&run.output)
+            .errors()
+            .map(|(file, text)| (file.map(str::to_owned), text.to_owned()))
+            .collect();
+        errors.extend(errors.is_empty().then_some((None, run.errors)));
+        Ok(Err(errors))
+    }
+
+    /// A file with just the part of cargo's settings that says which mirror the crates came from.
+    fn mirror_settings(&self, cargo_home: &Path) -> Result<PathBuf> {
+        let mut settings: toml_edit::DocumentMut =
+            fs::read_to_string(cargo_home.join("config.toml")).unwrap_or_default().parse()?;
+        settings.retain(|table, _| table == "source");
+        let path = self.folder.join("mirror.toml");
+        fs::write(&path, settings.to_string())?;
+        Ok(path)
+    }
+
+    /// The command line with which a judge starts a student's program as its worker.
+    pub fn worker_words(&self, program: &Path) -> Vec<OsString> {
+        let Some(sandbox) = &self.sandbox else { return vec![program.into()] };
+        let mut variables = vec![(
+            "WARPLAB_WORKER",
+            ((self.caps.memory * f64::from(1 << 30)) as u64).to_string().into(),
+        )];
+        variables.extend(
+            ["CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        );
+        sandbox.words(
+            &[Mount::read_only(program, "/lab")],
+            &variables,
+            self.uses_gpu,
+            "/lab".as_ref(),
+        )
+    }
+}
+
+/// The first few errors, as the compiler wrote them.
+pub fn describe(errors: &[(Option<String>, String)]) -> String {
+    errors.iter().take(5).flat_map(|(_, text)| text.chars().take(4000)).collect()
+}

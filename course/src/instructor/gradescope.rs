@@ -1,0 +1,44 @@
+//! `gradescope`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use common::render::print;
+
+use crate::archive;
+use crate::course::Course;
+use crate::grade::Rubric;
+use crate::release::Selection;
+
+#[derive(Args)]
+pub struct Options {
+    /// The zip to write
+    #[arg(default_value = "autograder.zip")]
+    dest: PathBuf,
+    /// The points for each exercise
+    #[arg(long, value_name = "FILE")]
+    rubric: PathBuf,
+}
+
+pub fn run(course: &Course, options: &Options) -> Result<()> {
+    ensure!(
+        options.dest.extension().is_some_and(|extension| extension == "zip"),
+        "Gradescope takes a .zip"
+    );
+    let rubric = Rubric::read(course, &options.rubric)?;
+    let selection = Selection { labs: rubric.labs(), solved: Vec::new() };
+    let mut files = archive::within("warplab", super::handout::checked_files(course, &selection)?);
+    files.insert("rubric.toml".to_owned(), fs::read(&options.rubric)?);
+    files.insert("setup.sh".to_owned(), include_str!("gradescope/setup.sh").into());
+    files.insert("run_autograder".to_owned(), include_str!("gradescope/run_autograder").into());
+    common::output::write(&options.dest, &archive::to_zip(&files)?)?;
+    print(&format!("Wrote {}, for {} points.", options.dest.display(), rubric.most()));
+    if rubric.has_speed() {
+        print(
+            "Gradescope has no GPU, so it leaves the speed points out, and tells students that they are pending.",
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! `handout`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use common::render::print;
+
+use super::leaks;
+use crate::archive::{self, Files};
+use crate::course::Course;
+use crate::release::{self, Selection};
+use crate::stored;
+
+#[derive(Args)]
+pub struct Options {
+    /// A new folder, or a .tar.gz or .zip archive
+    dest: PathBuf,
+    /// Only these labs
+    #[arg(long, value_delimiter = ',')]
+    labs: Vec<String>,
+    /// Release the solutions of these labs
+    #[arg(long, value_delimiter = ',', value_name = "LABS")]
+    solutions_for: Vec<String>,
+    /// Release all solutions
+    #[arg(long, conflicts_with = "solutions_for")]
+    with_solutions: bool,
+}
+
+pub fn run(course: &Course, options: &Options) -> Result<()> {
+    let mut labs = course.labs_named(&options.labs)?;
+    let solved = match (options.with_solutions, &options.solutions_for[..]) {
+        (true, _) => labs.clone(),
+        (false, []) => Vec::new(),
+        (false, names) => course.labs_named(names)?,
+    };
+    for lab in &solved {
+        ensure!(
+            course.has_solutions(lab),
+            "this copy of the course does not have the solutions of {lab}"
+        );
+        labs.extend((!labs.contains(lab)).then(|| lab.clone()));
+    }
+    let selection = Selection { labs, solved };
+    let files = release::seal(course, &selection, checked_files(course, &selection)?)?;
+
+    let dest = &options.dest;
+    match archive::encode_for(dest, &archive::within("warplab", files.clone())) {
+        Some(bytes) => common::output::write(dest, &bytes?)?,
+        None => {
+            // An older handout's files would stay, solutions among them.
+            let is_new = !dest.exists()
+                || fs::read_dir(dest).is_ok_and(|mut entries| entries.next().is_none());
+            ensure!(is_new, "{} exists already; name a new folder", dest.display());
+            files.iter().try_for_each(|(path, bytes)| stored::write(&dest.join(path), bytes))?;
+        }
+    }
+    let solutions =
+        if selection.solved.is_empty() { "none".to_owned() } else { selection.solved.join(", ") };
+    print(&format!(
+        "Wrote {}\n  labs: {}\n  solutions: {solutions}",
+        dest.display(),
+        selection.labs.join(", ")
+    ));
+    Ok(())
+}
+
+/// The files of a copy. It fails if one is a withheld solution, and warns if one is much like it.
+pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
+    let files = release::files(course, selection)?;
+    for exercise in
+        course.exercises.iter().filter(|exercise| !selection.solved.contains(&exercise.lab))
+    {
+        let Ok(solution) = course.read(&exercise.solution_path()) else { continue };
+        let wanted = stored::digest(&solution);
+        if let Some((path, _)) = files.iter().find(|(_, bytes)| stored::digest(bytes) == wanted) {
+            anyhow::bail!(
+                "{path} is the solution of {}; put the starter back, or move the file away",
+                exercise.id()
+            );
+        }
+        for path in leaks::giving_away(&course.read(&exercise.path())?, &solution, &files) {
+            print(&format!("warning: {path} gives away much of {}", exercise.id()));
+        }
+    }
+    Ok(files)
+}

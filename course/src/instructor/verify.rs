@@ -1,0 +1,80 @@
+//! `verify`.
+
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use common::render::print;
+use lab_build::LEVELS;
+
+use crate::cargo;
+use crate::course::Course;
+use crate::report::{Report, Status};
+
+pub fn run(course: &Course, labs: &[String]) -> Result<ExitCode> {
+    let mut exit = ExitCode::SUCCESS;
+    for lab in course.labs_named(labs)? {
+        let mut problems = missing_parts(course, &lab);
+        problems.extend(wrong_verdicts(course, &lab, false)?);
+        if course.has_solutions(&lab) {
+            problems.extend(wrong_verdicts(course, &lab, true)?);
+        }
+        if problems.is_empty() {
+            print(&format!("{lab}: sound"));
+        }
+        for problem in problems {
+            print(&format!("{lab}: {problem}"));
+            exit = ExitCode::FAILURE;
+        }
+    }
+    Ok(exit)
+}
+
+fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
+    let mut problems = Vec::new();
+    let manual = course
+        .read(&format!("{lab}/README.md"))
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    problems.extend(manual.is_err().then(|| "it has no README.md".to_owned()));
+    for exercise in course.in_lab(lab) {
+        let name = &exercise.name;
+        problems.extend(exercise.hints.is_empty().then(|| format!("`{name}` has no hints")));
+        problems.extend(
+            course
+                .read(&exercise.solution_path())
+                .is_err()
+                .then(|| format!("`{name}` has no solution")),
+        );
+        let file_name = exercise.file.rsplit('/').next().unwrap_or_default();
+        let is_unmentioned = manual
+            .as_ref()
+            .is_ok_and(|manual| !manual.contains(name) && !manual.contains(file_name));
+        problems.extend(
+            is_unmentioned.then(|| format!("the manual mentions neither `{name}` nor its file")),
+        );
+    }
+    problems
+}
+
+fn wrong_verdicts(course: &Course, lab: &str, solutions: bool) -> Result<Vec<String>> {
+    let (whose, wanted) = if solutions {
+        ("solution", &[Status::Passed][..])
+    } else {
+        ("starter", &[Status::Todo, Status::Slow][..])
+    };
+    let features: Vec<_> = LEVELS.into_iter().chain(solutions.then_some("solutions")).collect();
+    let Some(built) = cargo::build(&course.root, lab, &features)? else {
+        return Ok(vec![format!("its {whose}s do not compile")]);
+    };
+    let report = Report::of(&mut Command::new(built.program))?;
+    let problems = course.in_lab(lab).filter_map(|exercise| {
+        match report.exercises.iter().find(|verdict| verdict.name == exercise.name) {
+            None => Some(format!("`{}` is not in its table.rs", exercise.name)),
+            Some(verdict) if wanted.contains(&verdict.status) => None,
+            Some(verdict) => Some(format!(
+                "the {whose} of `{}` is {}\n{}",
+                exercise.name, verdict.status, verdict.text
+            )),
+        }
+    });
+    Ok(problems.collect())
+}

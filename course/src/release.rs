@@ -1,0 +1,159 @@
+//! A copy of the course as it is handed out, and the record that it keeps of itself.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::archive::{Contents, Files};
+use crate::course::Course;
+use crate::stored::{self, Format, digest};
+
+pub const MANIFEST: &str = ".course/manifest.json";
+/// Holds the files that students edit, as they were handed out.
+pub const ORIGINALS: &str = ".course/originals";
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// All that a copy has beside its labs. Whatever else an instructor keeps here stays behind.
+const SHARED: [&str; 17] = [
+    ".cargo",
+    ".gitattributes",
+    ".gitignore",
+    ".vscode",
+    "Cargo.lock",
+    "Cargo.toml",
+    "LICENSE-APACHE",
+    "LICENSE-MIT",
+    "README.md",
+    "common",
+    "course",
+    "course.toml",
+    "docs",
+    "gpu",
+    "rust-analyzer.toml",
+    "rust-toolchain.toml",
+    "rustfmt.toml",
+];
+/// Its wrong programs are a line away from right ones.
+const SELFTEST: &str = "selftest";
+const WITHHELD: &str = "//! The solutions of this lab are withheld from this copy of the course.\n";
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: Format,
+    /// Seconds since 1970.
+    pub made: u64,
+    pub labs: Vec<String>,
+    /// The digest of each file.
+    pub files: BTreeMap<String, String>,
+}
+
+/// What a copy is to hold.
+pub struct Selection {
+    pub labs: Vec<String>,
+    /// The labs that come with their solutions.
+    pub solved: Vec<String>,
+}
+
+impl Selection {
+    fn is_whole(&self, course: &Course) -> bool {
+        self.solved.len() == course.labs.len()
+    }
+
+    fn includes(&self, course: &Course, path: &str) -> bool {
+        let (top, rest) = path.split_once('/').unwrap_or((path, ""));
+        let is_litter = |part: &str| {
+            part.starts_with(['.', '#'])
+                || ["~", ".bak", ".orig", ".new", ".swp"].iter().any(|end| part.ends_with(end))
+        };
+        let is_test = rest.starts_with("tests/");
+        if rest.split('/').any(is_litter) {
+            false
+        } else if self.labs.iter().any(|lab| lab == top) {
+            // A copy such as `src/solutions-old` is withheld too.
+            self.solved.iter().any(|lab| lab == top)
+                || !is_test && !rest.to_lowercase().contains("solution")
+        } else if top == SELFTEST || top == "course" && is_test {
+            self.is_whole(course)
+        } else {
+            SHARED.contains(&top)
+        }
+    }
+}
+
+/// The files of a copy, as they now are in `course`.
+pub fn files(course: &Course, selection: &Selection) -> Result<Files> {
+    let filter = |path: &str| selection.includes(course, path).then_some(MAX_FILE_BYTES);
+    let Contents { mut files, oversized, .. } = Contents::read(&course.root, &filter)?;
+    ensure!(
+        oversized.is_empty(),
+        "a file may have at most 16 MiB, and these have more: {}",
+        oversized.join(", ")
+    );
+    let mut edit = |path: &str, change: &dyn Fn(&mut toml_edit::DocumentMut)| -> Result<()> {
+        let bytes = files.get_mut(path).with_context(|| format!("there is no {path}"))?;
+        let mut document = stored::text_of(bytes).parse()?;
+        change(&mut document);
+        *bytes = document.to_string().into_bytes();
+        Ok(())
+    };
+    if !selection.is_whole(course) {
+        edit("Cargo.toml", &|manifest| {
+            if let Some(members) = manifest["workspace"]["members"].as_array_mut() {
+                members.retain(|member| member.as_str() != Some(SELFTEST));
+            }
+        })?;
+    }
+    let withheld = || selection.labs.iter().filter(|lab| !selection.solved.contains(lab));
+    for lab in withheld() {
+        edit(&format!("{lab}/Cargo.toml"), &|manifest| drop(manifest.remove("test")))?;
+    }
+    // rustfmt looks for every module, whatever its `cfg`.
+    files.extend(withheld().map(|lab| (format!("{lab}/src/solutions.rs"), WITHHELD.into())));
+    Ok(files)
+}
+
+/// Adds the record that `update` and `reset` need.
+pub fn seal(course: &Course, selection: &Selection, mut files: Files) -> Result<Files> {
+    let digests = files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect();
+    let manifest = Manifest {
+        format: Format::default(),
+        made: stored::now(),
+        labs: selection.labs.clone(),
+        files: digests,
+    };
+    for path in course
+        .exercises
+        .iter()
+        .map(|exercise| exercise.path())
+        .chain([crate::config::FILE.to_owned()])
+    {
+        if let Some(bytes) = files.get(&path).cloned() {
+            files.insert(format!("{ORIGINALS}/{path}"), bytes);
+        }
+    }
+    files.insert(MANIFEST.to_owned(), stored::to_json(&manifest)?);
+    Ok(files)
+}
+
+/// A file as it was handed out; in a clone, as the branch that it follows has it.
+pub fn original(course: &Course, path: &str) -> Option<Vec<u8>> {
+    course.read(&format!("{ORIGINALS}/{path}")).ok().or_else(|| {
+        ["@{upstream}", "HEAD"].into_iter().find_map(|revision| {
+            let shown = Command::new("git")
+                .args(["show", &format!("{revision}:./{path}")])
+                .current_dir(&course.root)
+                .output()
+                .ok()?;
+            shown.status.success().then_some(shown.stdout)
+        })
+    })
+}
+
+/// A name for exactly these files.
+pub fn version(files: &Files) -> String {
+    let list: String =
+        files.iter().map(|(path, bytes)| format!("{path} {}\n", digest(bytes))).collect();
+    format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest(list.as_bytes())[..12])
+}

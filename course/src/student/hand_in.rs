@@ -1,0 +1,64 @@
+//! `pack`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use common::render::print;
+use serde::{Deserialize, Serialize};
+
+use super::progress::Progress;
+use crate::archive::{self, Files};
+use crate::course::Course;
+use crate::stored::{self, Format};
+
+pub const COVER: &str = "submission.json";
+
+/// What a packed submission says of itself.
+#[derive(Serialize, Deserialize)]
+pub struct Cover {
+    format: Format,
+    pub student: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The archive to write: a .zip or a .tar.gz
+    #[arg(default_value = "submission.zip")]
+    archive: PathBuf,
+    /// Only these labs
+    #[arg(long, value_delimiter = ',')]
+    labs: Vec<String>,
+    /// Your student id, if the place where you hand in does not know you
+    #[arg(long)]
+    id: Option<String>,
+}
+
+pub fn pack(course: &Course, options: &Options) -> Result<()> {
+    let (labs, progress) =
+        (course.labs_named(&options.labs)?, Progress::read(course).unwrap_or_default());
+    let cover = Cover { format: Format::default(), student: options.id.clone() };
+    let (mut files, mut lines) =
+        (Files::from([(COVER.to_owned(), stored::to_json(&cover)?)]), Vec::new());
+    for exercise in course.exercises.iter().filter(|exercise| labs.contains(&exercise.lab)) {
+        let status = match course.read(&exercise.path()) {
+            Ok(bytes) => {
+                files.insert(exercise.path(), bytes);
+                progress
+                    .status(course, exercise)
+                    .map_or("not checked".to_owned(), |status| status.to_string())
+            }
+            Err(_) => "MISSING".to_owned(),
+        };
+        lines.push(format!("  {status:12} {}", exercise.path()));
+    }
+    let bytes = archive::encode_for(&options.archive, &files)
+        .context("the archive's name must end in .zip or .tar.gz")??;
+    common::output::write(&options.archive, &bytes)?;
+    print(&format!(
+        "{}\nHand in {}. Only these files are marked.",
+        lines.join("\n"),
+        options.archive.display()
+    ));
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! `reset` and `update`: the two commands that replace a student's files. Each keeps a backup first.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use common::render::print;
+
+use crate::archive::{Contents, Files};
+use crate::course::Course;
+use crate::release::{self, MANIFEST, MAX_FILE_BYTES, Manifest, ORIGINALS};
+use crate::stored::{self, digest, text_of};
+
+/// Keeps `bytes` under the first number that `path` has not used, and returns where.
+fn back_up(course: &Course, path: &str, bytes: &[u8]) -> Result<String> {
+    let mut names = (1..).map(|number| format!("{}/backups/{number}/{path}", super::STATE));
+    let name = names.find(|name| !course.root.join(name).exists()).expect("the numbers do not end");
+    stored::write(&course.root.join(&name), bytes)?;
+    Ok(name)
+}
+
+pub fn reset(course: &Course, name: &str) -> Result<()> {
+    let path = course.exercise(name)?.path();
+    let starter = release::original(course, &path)
+        .with_context(|| format!("this copy of the course has no original of {path}"))?;
+    match course.read(&path) {
+        Ok(current) if digest(&current) == digest(&starter) => {
+            print(&format!("{path} is the starter already."))
+        }
+        current => {
+            let backup =
+                current.ok().map(|current| back_up(course, &path, &current)).transpose()?;
+            stored::write(&course.root.join(&path), &starter)?;
+            print(&format!("{path} is the starter again."));
+            backup.inspect(|backup| print(&format!("Your work is in {backup}")));
+        }
+    }
+    Ok(())
+}
+
+pub fn update(course: &Course, archive: &Path) -> Result<()> {
+    let old: Manifest = stored::read(&course.root.join(MANIFEST), stored::parse_json)?
+        .context("this copy of the course is not a handout; update a clone with `git pull`")?;
+    let (mut new, files) = read_release(archive)
+        .with_context(|| format!("nothing was changed: cannot use {}", archive.display()))?;
+    ensure!(
+        new.made >= old.made,
+        "nothing was changed: {} is older than this copy of the course",
+        archive.display()
+    );
+
+    let mut changed = 0;
+    // A lab that the new copy leaves out stays as it is. Other files that it dropped go.
+    for (path, handed_out) in old.files.iter().filter(|(path, _)| !files.contains_key(*path)) {
+        let lab = old
+            .labs
+            .iter()
+            .find(|lab| path.starts_with(&format!("{lab}/")) && !new.labs.contains(lab));
+        if lab.is_some() {
+            new.files.insert(path.clone(), handed_out.clone());
+        } else if let Ok(current) = course.read(path) {
+            if digest(&current) != *handed_out {
+                print(&format!(
+                    "removed   {path}; yours is in {}",
+                    back_up(course, path, &current)?
+                ));
+            }
+            fs::remove_file(course.root.join(path))?;
+            changed += 1;
+        }
+    }
+    for (path, incoming) in files.iter().filter(|(path, _)| !path.starts_with(".course/")) {
+        changed += usize::from(take_in(course, path, incoming, old.files.get(path))?);
+    }
+
+    // Last, so that an update that was interrupted can simply be run again.
+    for (path, bytes) in files.iter().filter(|(path, _)| path.starts_with(ORIGINALS)) {
+        stored::write(&course.root.join(path), bytes)?;
+    }
+    let added: Vec<_> = new.labs.iter().filter(|lab| !old.labs.contains(lab)).cloned().collect();
+    new.labs = old.labs.into_iter().chain(added.iter().cloned()).collect();
+    stored::write(&course.root.join(MANIFEST), &stored::to_json(&new)?)?;
+    added.iter().for_each(|lab| print(&format!("new lab   {lab}")));
+    print(&format!("Files changed: {changed}. Your progress is as it was."));
+    Ok(())
+}
+
+/// Brings one file up to date, and returns whether it changed. `handed_out` is its digest in the old copy.
+fn take_in(
+    course: &Course,
+    path: &str,
+    incoming: &[u8],
+    handed_out: Option<&String>,
+) -> Result<bool> {
+    let replace = |bytes: &[u8]| stored::write(&course.root.join(path), bytes).map(|()| true);
+    let Ok(current) = course.read(path) else { return replace(incoming) };
+    if digest(&current) == digest(incoming) || handed_out == Some(&digest(incoming)) {
+        return Ok(false);
+    }
+    // Cargo itself rewrites the lock file.
+    if handed_out == Some(&digest(&current)) || path == "Cargo.lock" {
+        return replace(incoming);
+    }
+    let Ok(original) = course.read(&format!("{ORIGINALS}/{path}")) else {
+        print(&format!("replaced  {path}; yours is in {}", back_up(course, path, &current)?));
+        return replace(incoming);
+    };
+    match diffy::merge(&text_of(&original), &text_of(&current), &text_of(incoming)) {
+        Ok(merged) => {
+            print(&format!(
+                "merged    {path}; as you had it, it is in {}",
+                back_up(course, path, &current)?
+            ));
+            replace(merged.as_bytes())
+        }
+        Err(_) => {
+            print(&format!(
+                "kept      {path}: the course changed lines that you changed too. Compare it with {ORIGINALS}/{path}"
+            ));
+            Ok(false)
+        }
+    }
+}
+
+/// A handout's manifest and files, all of them checked against it.
+fn read_release(archive: &Path) -> Result<(Manifest, Files)> {
+    let all = Contents::read(archive, &|_| Some(MAX_FILE_BYTES))?.files;
+    let top = all.keys().filter_map(|path| path.strip_suffix(MANIFEST)).min_by_key(|top| top.len());
+    let top = top.context("it is not a copy of the course from `cargo lab handout`")?;
+    let manifest: Manifest = stored::parse_json(&all[&format!("{top}{MANIFEST}")])?;
+    let mut files = Files::new();
+    for (path, expected) in &manifest.files {
+        ensure!(
+            !path.contains(':') && !path.starts_with(".git/") && !path.starts_with(super::STATE),
+            "{path} has no place in a course"
+        );
+        let bytes = all.get(&format!("{top}{path}")).filter(|bytes| digest(bytes) == *expected);
+        let bytes =
+            bytes.with_context(|| format!("{path} is missing or damaged; download it again"))?;
+        if all.contains_key(&format!("{top}{ORIGINALS}/{path}")) {
+            files.insert(format!("{ORIGINALS}/{path}"), bytes.clone());
+        }
+        files.insert(path.clone(), bytes.clone());
+    }
+    Ok((manifest, files))
+}

@@ -1,0 +1,206 @@
+//! Handouts and the student's files, as far as they can be tested without a build.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+
+use support::{Folder, finish, origin};
+
+/// An instructor's copy. Its starters differ from the solutions even if someone has solved them here.
+fn instructor(scratch: &Path) -> Folder {
+    let copy = origin().hand_out(&scratch.join("instructor"), "--with-solutions");
+    for path in files(&copy.0).iter().filter(|path| path.contains("/src/solutions/")) {
+        let starter = path.replace("/solutions/", "/");
+        if copy.0.join(&starter).is_file() && copy.read(&starter) == copy.read(path) {
+            copy.write(&starter, "");
+        }
+    }
+    copy
+}
+
+fn files(root: &Path) -> Vec<String> {
+    let entries = fs::read_dir(root).unwrap().map(|entry| entry.unwrap());
+    let nested = entries.flat_map(|entry| {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.path().is_dir() {
+            files(&entry.path()).iter().map(|path| format!("{name}/{path}")).collect()
+        } else {
+            vec![name]
+        }
+    });
+    nested.collect()
+}
+
+#[test]
+fn a_handout_has_no_solution() {
+    let scratch = tempfile::tempdir().unwrap();
+    let instructor = instructor(scratch.path());
+    instructor.write("grades/gradebook.csv", "private");
+    instructor.write("lab2-tiled/src/.basic.rs.swp", "private");
+    let handout = instructor.hand_out(&scratch.path().join("handout"), "");
+
+    let handed_out = files(&handout.0);
+    for path in &handed_out {
+        let is_private = ["/solutions/", "selftest", "grades", ".git/", ".swp", ".snap"]
+            .iter()
+            .any(|part| path.contains(part));
+        assert!(
+            !is_private && !(path.starts_with("lab") && path.contains("/tests/")),
+            "{path} was handed out"
+        );
+    }
+    // Starters share lines with their solutions, and their owner may have solved them. No other file may.
+    let all = files(&instructor.0);
+    let is_starter = |path: &str| {
+        path.starts_with(".course/")
+            || all.contains(&path.replace("/src/", "/src/solutions/")) && path.contains("/src/")
+    };
+    let others: String = handed_out
+        .iter()
+        .filter(|path| !is_starter(path))
+        .filter_map(|path| fs::read_to_string(handout.0.join(path)).ok())
+        .collect();
+    for path in all.iter().filter(|path| {
+        path.contains("/src/solutions/") && all.contains(&path.replace("/solutions/", "/"))
+    }) {
+        let (solution, starter) =
+            (instructor.read(path), instructor.read(&path.replace("/solutions/", "/")));
+        let own: Vec<_> = solution
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.len() > 30 && !starter.contains(line))
+            .collect();
+        let leaked: Vec<_> = own.iter().filter(|line| others.contains(**line)).collect();
+        assert!(
+            path.ends_with("mod.rs") || leaked.len() < 3 || 3 * leaked.len() < own.len(),
+            "{path}: {leaked:#?}"
+        );
+    }
+    assert!(handout.try_lab("run tile-loop --solution").1.contains("withheld"));
+}
+
+#[test]
+fn a_leak_is_refused_or_warned_of() {
+    let scratch = tempfile::tempdir().unwrap();
+    let instructor = instructor(scratch.path());
+    let solution = instructor.read("lab2-tiled/src/solutions/advanced.rs");
+    instructor.write("lab2-tiled/src/advanced.rs", "");
+    instructor.write("docs/notes.md", solution.replace("sums", "totals"));
+    assert!(
+        instructor
+            .lab("handout ../one")
+            .contains("docs/notes.md gives away much of lab2-tiled/register-tiles")
+    );
+    instructor.write("lab2-tiled/src/advanced.rs", solution);
+    assert!(
+        instructor
+            .try_lab("handout ../two")
+            .1
+            .contains("is the solution of lab2-tiled/register-tiles")
+    );
+    assert!(instructor.try_lab("handout ../one --with-solutions").1.contains("exists already"));
+}
+
+#[test]
+fn three_weekly_updates_lose_nothing() {
+    let scratch = tempfile::tempdir().unwrap();
+    let instructor = instructor(scratch.path());
+    let (basic, advanced) = ("lab1-matmul/src/basic.rs", "lab1-matmul/src/advanced.rs");
+    for starter in [basic, advanced] {
+        instructor.write(starter, "// Title.\n\n\n\nfn work() {\n    todo!()\n}\n");
+    }
+    let student = instructor.hand_out(&scratch.path().join("student"), "--labs lab1-matmul");
+    student.replace(basic, "todo!()", "mine()");
+    student
+        .write(advanced, student.read(advanced).replace("todo!()", "half()").replace('\n', "\r\n"));
+    student.write("notes.txt", "my notes");
+    student.write("docs/faq.md", "my scribbles");
+    student.lab("hint one-output");
+    let progress = student.read(".warplab/progress.json");
+
+    // A new lab, and a fix far from the student's edit.
+    instructor.replace(basic, "Title", "Better title");
+    instructor.lab("handout ../week2.tar.gz --labs lab1-matmul,lab1-reduction");
+    assert!(student.lab("update ../week2.tar.gz").contains("new lab   lab1-reduction"));
+    assert!(student.read(basic).contains("Better title") && student.read(basic).contains("mine()"));
+
+    // A fix on the very line that the student changed, and a new page in place of their scribbles.
+    instructor.replace(advanced, "todo!()", "todo!(\"here\")");
+    instructor.write("docs/faq.md", "new answers");
+    instructor.lab("handout ../week3.zip --labs lab1-matmul,lab2-tiled");
+    let said = student.lab("update ../week3.zip");
+    assert!(
+        said.contains(&format!("kept      {advanced}"))
+            && student.read(advanced).contains("half()"),
+        "{said}"
+    );
+    assert_eq!(
+        [student.read("docs/faq.md"), student.read(".warplab/backups/1/docs/faq.md")],
+        ["new answers", "my scribbles"]
+    );
+
+    // Past answers come out.
+    instructor.lab("handout ../week4.tar.gz --labs lab2-reduction --solutions-for lab1-matmul");
+    student.lab("update ../week4.tar.gz");
+    assert!(
+        student.0.join("lab1-matmul/src/solutions/basic.rs").is_file()
+            && !student.0.join("lab1-matmul/src/solutions.rs").exists()
+    );
+    assert!(student.lab("update ../week4.tar.gz").contains("Files changed: 0"));
+
+    assert_eq!(
+        [student.read("notes.txt"), student.read(".warplab/progress.json")],
+        ["my notes".to_owned(), progress]
+    );
+    let list = student.lab("list");
+    assert_eq!(list.matches("edited").count(), 2, "{list}");
+    let places = ["lab1-matmul ", "lab1-reduction ", "lab2-tiled ", "lab2-reduction "]
+        .map(|lab| list.find(lab).unwrap());
+    assert!(places.is_sorted(), "{list}");
+
+    assert!(student.lab("reset lab1-m/adv").contains(&format!(".warplab/backups/1/{advanced}")));
+    assert!(
+        student.read(advanced).contains("todo!(\"here\")")
+            && student.read(&format!(".warplab/backups/1/{advanced}")).contains("half()")
+    );
+}
+
+#[test]
+fn a_damaged_update_changes_nothing() {
+    let scratch = tempfile::tempdir().unwrap();
+    let instructor = instructor(scratch.path());
+    let student = instructor.hand_out(&scratch.path().join("student"), "--labs lab1-matmul");
+    let week = instructor.hand_out(&scratch.path().join("week"), "--labs lab2-tiled");
+    week.write("lab2-tiled/README.md", "cut sh");
+    let (status, said) = student.try_lab("update ../week");
+    assert!(
+        status == 2
+            && said.contains("lab2-tiled/README.md is missing or damaged")
+            && !student.0.join("lab2-tiled").exists(),
+        "{said}"
+    );
+}
+
+#[test]
+fn hints_come_one_at_a_time_and_stored_progress_opens() {
+    let scratch = tempfile::tempdir().unwrap();
+    let student =
+        origin().hand_out(&scratch.path().join("student"), "--labs lab2-tiled --with-solutions");
+    let stored = r#"{"format": 1, "level": "basic", "exercises": {"lab2-tiled/tile-loop": {"status": "todo", "digest": "00", "hints": 1}, "gone/old": {"status": "passed", "digest": null, "hints": 2}}}"#;
+    student.write(".warplab/progress.json", stored);
+    let said = student.lab("hint tile");
+    assert!(said.contains("Hint 2 of 3") && !said.contains("Hint 3"), "{said}");
+    assert!(student.read(".warplab/progress.json").contains("gone/old"));
+}
+
+#[test]
+fn grading_refuses_to_run_without_a_sandbox() {
+    let scratch = tempfile::tempdir().unwrap();
+    let copy =
+        origin().hand_out(&scratch.path().join("copy"), "--labs lab2-tiled --with-solutions");
+    copy.write("rubric.toml", "format = 1\n[[exercise]]\nname = 'lab2'\ncorrect = 1");
+    let (status, said) =
+        finish(copy.command("grade --rubric rubric.toml lab2-tiled").env("PATH", ""));
+    assert!(status == 2 && said.contains("needs a sandbox"), "{said}");
+}
