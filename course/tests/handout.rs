@@ -42,7 +42,7 @@ fn a_handout_has_no_solution() {
 
     let handed_out = files(&handout.0);
     for path in &handed_out {
-        let is_private = ["/solutions/", "selftest", "grades", ".git/", ".swp", ".snap"]
+        let is_private = ["/solutions/", "selftest", "gradebook", ".git/", ".swp", ".snap"]
             .iter()
             .any(|part| path.contains(part));
         assert!(

@@ -1,5 +1,6 @@
 //! `handout`.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
@@ -69,18 +70,19 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
 /// The files of a copy. It fails if one is a withheld solution, and warns if one is much like it.
 pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     let files = release::files(course, selection)?;
+    let index = leaks::Index::of(&files);
+    let by_digest: HashMap<_, _> = files.iter().map(|(path, bytes)| (stored::digest(bytes), path)).collect();
     for exercise in
         course.exercises.iter().filter(|exercise| !selection.solved.contains(&exercise.lab))
     {
         let Ok(solution) = course.read(&exercise.solution_path()) else { continue };
-        let wanted = stored::digest(&solution);
-        if let Some((path, _)) = files.iter().find(|(_, bytes)| stored::digest(bytes) == wanted) {
+        if let Some(path) = by_digest.get(&stored::digest(&solution)) {
             anyhow::bail!(
                 "{path} is the solution of {}; put the starter back, or move the file away",
                 exercise.id()
             );
         }
-        for path in leaks::giving_away(&course.read(&exercise.path())?, &solution, &files) {
+        for path in index.giving_away(&course.read(&exercise.path())?, &solution) {
             print(&format!("warning: {path} gives away much of {}", exercise.id()));
         }
     }

@@ -1,6 +1,7 @@
 //! Finds files that hold much of a solution, even under other names.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::archive::Files;
 
@@ -9,20 +10,27 @@ const RUN: usize = 16;
 /// The share of a solution's own runs that gives it away.
 const SHARE: f64 = 0.5;
 
-/// The paths of the files that have most of what `solution` adds to `starter`.
-pub fn giving_away<'a>(starter: &[u8], solution: &[u8], files: &'a Files) -> Vec<&'a str> {
-    let (starter, solution) = (tokens(starter), tokens(solution));
-    let given: HashSet<_> = starter.windows(RUN).collect();
-    let secret: HashSet<_> = solution.windows(RUN).filter(|run| !given.contains(run)).collect();
-    let reveals = |bytes: &[u8]| {
-        let file = tokens(bytes);
-        let found: HashSet<_> = file.windows(RUN).filter(|run| secret.contains(run)).collect();
-        found.len() as f64 > SHARE * secret.len() as f64
-    };
-    let readable = files.iter().filter(|(path, _)| {
-        [".rs", ".md", ".toml", ".txt", ".snap"].iter().any(|end| path.ends_with(end))
-    });
-    readable.filter(|(_, bytes)| reveals(bytes)).map(|(path, _)| path.as_str()).collect()
+/// The runs of tokens in each file that could hold code.
+pub struct Index<'a>(Vec<(&'a str, HashSet<u64>)>);
+
+impl<'a> Index<'a> {
+    pub fn of(files: &'a Files) -> Self {
+        let is_text = |path: &str| [".rs", ".md", ".toml", ".txt", ".snap"].iter().any(|end| path.ends_with(end));
+        Self(files.iter().filter(|(path, _)| is_text(path)).map(|(path, bytes)| (path.as_str(), runs(bytes))).collect())
+    }
+
+    /// The paths of the files that have most of what `solution` adds to `starter`.
+    pub fn giving_away(&self, starter: &[u8], solution: &[u8]) -> Vec<&'a str> {
+        let secret = &runs(solution) - &runs(starter);
+        let reveals = |file: &HashSet<u64>| secret.intersection(file).count() as f64 > SHARE * secret.len() as f64;
+        self.0.iter().filter(|(_, file)| reveals(file)).map(|(path, _)| *path).collect()
+    }
+}
+
+fn runs(bytes: &[u8]) -> HashSet<u64> {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let tokens: Vec<_> = tokens(bytes).into_iter().map(|token| hasher.hash_one(token)).collect();
+    tokens.windows(RUN).map(|run| hasher.hash_one(run)).collect()
 }
 
 /// Keywords, calls and signs stand as they are. Every other name, and every number, reads the same.
@@ -64,6 +72,6 @@ mod tests {
             ("later.rs".to_owned(), renamed.into()),
             ("other.rs".to_owned(), other.into()),
         ]);
-        assert_eq!(giving_away(b"fn dot() { todo!() }", solution.as_bytes(), &files), ["later.rs"]);
+        assert_eq!(Index::of(&files).giving_away(b"fn dot() { todo!() }", solution.as_bytes()), ["later.rs"]);
     }
 }
