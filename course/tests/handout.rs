@@ -45,10 +45,8 @@ fn a_handout_has_no_solution() {
         let is_private = ["/solutions/", "selftest", "gradebook", ".git/", ".swp", ".snap"]
             .iter()
             .any(|part| path.contains(part));
-        assert!(
-            !is_private && !(path.starts_with("lab") && path.contains("/tests/")),
-            "{path} was handed out"
-        );
+        let is_test = path.starts_with("lab") && path.contains("/tests/");
+        assert!(!is_private && !is_test, "{path} was handed out");
     }
     // Starters share lines with their solutions, and their owner may have solved them. No other file may.
     let all = files(&instructor.0);

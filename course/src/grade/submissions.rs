@@ -131,8 +131,8 @@ pub fn read(
     if tree.is_empty() {
         tree.insert(name, Err("it is empty".to_owned()));
     }
-    let groups = if is_single { vec![tree] } else { split(course, tree) };
-    Ok(groups.iter().map(|tree| submission(course, exercises, tree)).collect())
+    let (depth, groups) = if is_single { (0, vec![tree]) } else { split(course, tree) };
+    Ok(groups.iter().map(|tree| submission(course, exercises, tree, depth)).collect())
 }
 
 fn read_file(path: &Path, name: &str) -> Result<Contents> {
@@ -188,8 +188,8 @@ fn is_within_course(course: &Course, name: &str) -> bool {
         || lab_build::LEVELS.contains(&name)
 }
 
-/// One tree for each student.
-fn split(course: &Course, tree: Tree) -> Vec<Tree> {
+/// How many folders down the students' names are, and one tree for each student.
+fn split(course: &Course, tree: Tree) -> (usize, Vec<Tree>) {
     let start = common_start(&tree);
     let depth = start.len();
     let entry = |path: &str| path.split('/').nth(depth).unwrap_or_default().to_owned();
@@ -210,7 +210,7 @@ fn split(course: &Course, tree: Tree) -> Vec<Tree> {
     if is_one_student
         || entries.len() < 2 && entries.iter().all(|name| platform_label(name).is_none())
     {
-        return vec![tree];
+        return (0, vec![tree]);
     }
     let mut groups: BTreeMap<String, Tree> = BTreeMap::new();
     for (path, file) in tree.iter().filter(|(path, _)| is_student(path)) {
@@ -220,7 +220,7 @@ fn split(course: &Course, tree: Tree) -> Vec<Tree> {
             .or_default()
             .insert(path.clone(), file.clone());
     }
-    groups.into_values().collect()
+    (depth, groups.into_values().collect())
 }
 
 /// How surely `path` is the exercise's file: the lower, the surer.
@@ -245,18 +245,23 @@ fn closeness(course: &Course, exercise: &Exercise, path: &str) -> Option<u8> {
     }
 }
 
-fn submission(course: &Course, exercises: &[&Exercise], tree: &Tree) -> Submission {
+fn submission(
+    course: &Course,
+    exercises: &[&Exercise],
+    tree: &Tree,
+    name_depth: usize,
+) -> Submission {
     let start = common_start(tree);
     let outer: Vec<_> = start
         .iter()
         .enumerate()
-        .take_while(|(depth, name)| *depth == 0 || !is_within_course(course, name))
+        .take_while(|(depth, name)| *depth <= name_depth || !is_within_course(course, name))
         .map(|(_, name)| *name)
         .collect();
     let from_platform =
         tree.keys().next().and_then(|path| path.split('/').find_map(platform_label));
     // Names that tools choose tell nothing of the student.
-    let plain = outer.iter().rev().map(|name| stem_of_archive(name).unwrap_or(name));
+    let plain = outer.iter().skip(name_depth).map(|name| stem_of_archive(name).unwrap_or(name));
     let is_generic = |name: &&str| {
         ["warplab", "warplab-main", "submission", "submissions", "lab", "work"]
             .contains(&name.to_lowercase().as_str())

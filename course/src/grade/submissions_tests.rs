@@ -40,7 +40,7 @@ fn one_students_work_is_found_however_it_is_wrapped() {
     let layouts: [&[(&str, &[u8])]; 6] = [
         &[("lab2-tiled/src/basic.rs", mine), ("lab1-sum/src/basic.rs", b"another lab")],
         &[
-            ("warplab/lab2-tiled/src/basic.rs", mine),
+            ("my work/lab2-tiled/src/basic.rs", mine),
             ("__MACOSX/warplab/lab2-tiled/src/._basic.rs", b"junk"),
             ("report.pdf", b"%PDF"),
         ],
@@ -69,7 +69,7 @@ fn one_students_work_is_found_however_it_is_wrapped() {
 fn a_folder_of_students_survives_its_bad_members() {
     let (packed, huge) = (zip(&[("lab2-tiled/src/basic.rs", b"b")]), vec![b' '; 300 << 10]);
     let files: [(&str, &[u8]); 5] = [
-        ("a/lab2-tiled/src/basic.rs", b"a"),
+        ("a/my work/lab2-tiled/src/basic.rs", b"a"),
         ("b.zip", &packed),
         ("c.zip", b"PK broken"),
         ("d/basic.rs", &huge),

@@ -71,7 +71,8 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
 pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     let files = release::files(course, selection)?;
     let index = leaks::Index::of(&files);
-    let by_digest: HashMap<_, _> = files.iter().map(|(path, bytes)| (stored::digest(bytes), path)).collect();
+    let by_digest: HashMap<_, _> =
+        files.iter().map(|(path, bytes)| (stored::digest(bytes), path)).collect();
     for exercise in
         course.exercises.iter().filter(|exercise| !selection.solved.contains(&exercise.lab))
     {

@@ -15,14 +15,24 @@ pub struct Index<'a>(Vec<(&'a str, HashSet<u64>)>);
 
 impl<'a> Index<'a> {
     pub fn of(files: &'a Files) -> Self {
-        let is_text = |path: &str| [".rs", ".md", ".toml", ".txt", ".snap"].iter().any(|end| path.ends_with(end));
-        Self(files.iter().filter(|(path, _)| is_text(path)).map(|(path, bytes)| (path.as_str(), runs(bytes))).collect())
+        let is_text = |path: &str| {
+            [".rs", ".md", ".toml", ".txt", ".snap"].iter().any(|end| path.ends_with(end))
+        };
+        Self(
+            files
+                .iter()
+                .filter(|(path, _)| is_text(path))
+                .map(|(path, bytes)| (path.as_str(), runs(bytes)))
+                .collect(),
+        )
     }
 
     /// The paths of the files that have most of what `solution` adds to `starter`.
     pub fn giving_away(&self, starter: &[u8], solution: &[u8]) -> Vec<&'a str> {
         let secret = &runs(solution) - &runs(starter);
-        let reveals = |file: &HashSet<u64>| secret.intersection(file).count() as f64 > SHARE * secret.len() as f64;
+        let reveals = |file: &HashSet<u64>| {
+            secret.intersection(file).count() as f64 > SHARE * secret.len() as f64
+        };
         self.0.iter().filter(|(_, file)| reveals(file)).map(|(path, _)| *path).collect()
     }
 }
@@ -72,6 +82,9 @@ mod tests {
             ("later.rs".to_owned(), renamed.into()),
             ("other.rs".to_owned(), other.into()),
         ]);
-        assert_eq!(Index::of(&files).giving_away(b"fn dot() { todo!() }", solution.as_bytes()), ["later.rs"]);
+        assert_eq!(
+            Index::of(&files).giving_away(b"fn dot() { todo!() }", solution.as_bytes()),
+            ["later.rs"]
+        );
     }
 }

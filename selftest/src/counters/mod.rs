@@ -16,8 +16,10 @@ use warplab::{BoundsChecks, Session};
 
 const RECORDED: &str = include_str!("../../data/h100.csv");
 
-/// Each of Nsight Compute's metrics, and the emulator's count of the same thing.
-const METRICS: [(&str, fn(&Counters) -> u64); 5] = [
+/// One of Nsight Compute's metrics, and the emulator's count of the same thing.
+type Metric = (&'static str, fn(&Counters) -> u64);
+
+const METRICS: [Metric; 5] = [
     ("l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", |counters| counters.global_loads.requests),
     ("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum", |counters| counters.global_loads.cost),
     ("l1tex__t_requests_pipe_lsu_mem_global_op_st.sum", |counters| counters.global_stores.requests),
@@ -32,7 +34,9 @@ type Floats = DeviceBuffer<f32>;
 type Experiment = Box<dyn Fn(&Floats, &mut Floats) -> Result<()> + Send>;
 
 /// Which place each lane of a warp takes, in units of its access.
-const PATTERNS: [(&str, fn(u32) -> u32); 22] = [
+type Pattern = (&'static str, fn(u32) -> u32);
+
+const PATTERNS: [Pattern; 22] = [
     ("neighbours", |lane| lane),
     ("broadcast", |_| 3),
     ("stride_2", |lane| 2 * lane),
