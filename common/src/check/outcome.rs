@@ -138,7 +138,7 @@ impl<'a> Outcome<'a> {
             (self.status, self.shown) = (Status::Todo, Some(trial));
             return Ok(false);
         }
-        let first = trial.case.clone();
+        let (first, first_map) = (trial.case.clone(), trial.map.clone());
         let mut smallest = search::shrink(trial, trials)?;
         if smallest.place == Place::Emulator
             && let Some(finding) = waits::missing_wait(&smallest, trials)?
@@ -146,6 +146,10 @@ impl<'a> Outcome<'a> {
             smallest.findings = vec![finding];
         }
         let shrunk_from = (plan.is_users_own && first != smallest.case).then_some(first);
+        // The smallest case is the easiest to debug, but the user's own makes the better picture.
+        if shrunk_from.is_some() {
+            smallest.map = first_map;
+        }
         self.failure =
             Some(Failure { shrunk_from, passing: search::passing_shapes(&smallest, trials)? });
         self.shown = Some(smallest);
