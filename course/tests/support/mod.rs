@@ -69,20 +69,36 @@ pub fn finish(command: &mut Command) -> (i32, String) {
     )
 }
 
-/// A fresh copy with one lab, under `target/tmp/<name>`. Its builds are kept between runs, and its
-/// dependencies are not optimised: the first build is most of what these tests cost.
-pub fn built_copy(name: &str, options: &str) -> Folder {
+/// A fresh copy with one lab, under `target/tmp/<name>`, whose builds will go to its folder `target`.
+///
+/// The first build is most of what these tests cost. So that folder starts with the dependencies that
+/// were built for the tests themselves, and `common` is not optimised.
+pub fn built_copy(name: &str, options: &str, target: &str) -> Folder {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    let (course, kept) = (home.join("warplab"), home.join("kept-target"));
-    let _ = fs::rename(course.join("target"), &kept);
-    let _ = fs::remove_dir_all(&course);
-    let copy = origin().hand_out(&course, &format!("--labs {LAB} {options}"));
-    let _ = fs::rename(kept, course.join("target"));
-    copy.replace(
+    let _ = fs::remove_dir_all(&home);
+    let copy = origin().hand_out(&home.join("warplab"), format!("--labs {LAB} {options}").trim());
+    copy.write(
         "Cargo.toml",
-        "[profile.dev.package.\"*\"]\n",
-        "[profile.dev.package.\"*\"]\nopt-level = 0\n",
+        copy.read("Cargo.toml") + "\n[profile.dev.package.common]\nopt-level = 0\n",
     );
+
+    let built = Path::new(env!("CARGO_BIN_EXE_course")).parent().unwrap();
+    let is_ours = |name: &str| {
+        ["lab", "selftest", "course", "common", "warplab"]
+            .iter()
+            .any(|ours| name.starts_with(ours) || name.starts_with(&format!("lib{ours}")))
+    };
+    for part in ["deps", "build", ".fingerprint"] {
+        let entries = fs::read_dir(built.join(part)).unwrap().map(Result::unwrap);
+        // A file without an ending is a test program.
+        let is_dependency = |name: &str| !is_ours(name) && (part != "deps" || name.contains('.'));
+        let dependencies = entries
+            .filter(|entry| is_dependency(&entry.file_name().to_string_lossy()))
+            .map(|entry| entry.path());
+        let dest = copy.0.join(target).join("debug").join(part);
+        fs::create_dir_all(&dest).unwrap();
+        assert_eq!(finish(Command::new("cp").arg("-a").args(dependencies).arg(dest)).0, 0);
+    }
     copy
 }
 

@@ -13,7 +13,7 @@ use support::{LAB, built_copy, finish, solved};
 #[test]
 #[ignore = "takes minutes, and needs bubblewrap and the Slurm of `.ci/cluster`"]
 fn an_instructor_marks_a_class() {
-    let instructor = built_copy("instructor", "--with-solutions");
+    let instructor = built_copy("instructor", "--with-solutions", "target/marking/course/target");
     class::gets_the_right_marks(&instructor);
     cluster::grades_in_an_array(&instructor);
 }
@@ -21,7 +21,7 @@ fn an_instructor_marks_a_class() {
 #[test]
 #[ignore = "takes minutes, and needs the Slurm and the sshd of `.ci/cluster`"]
 fn a_student_works_in_a_handout() {
-    let student = built_copy("student", "");
+    let student = built_copy("student", "", "target");
     let cargo = |arguments: &str| {
         finish(
             Command::new("cargo")
@@ -63,7 +63,7 @@ fn a_student_works_in_a_handout() {
 #[test]
 #[ignore = "takes minutes"]
 fn a_handout_passes_its_own_tests() {
-    let student = built_copy("alone", "");
+    let student = built_copy("alone", "", "target");
     let (status, said) = finish(
         Command::new("cargo")
             .args(["test", "--workspace"])
