@@ -1,0 +1,78 @@
+//! Counts each rung in the emulator, and times it on a GPU. The rungs are the course's own code, so they
+//! run in this process.
+
+use anyhow::{Result, bail};
+use common::check::Gpu;
+use common::{Case, Size, Task, Timer, Values};
+use indicatif::ProgressIterator;
+use warplab::emulator::{Config, Report};
+use warplab::{BoundsChecks, Error, Session};
+
+use super::{Ladder, Run, Rung, special_function_limit};
+use crate::goals::{global_values_per_pair, on_chip_values_per_pair};
+use crate::solutions::ladder::RUNGS;
+use crate::task::{Code, Input, Mri, Operands, Reference, pairs};
+
+/// The samples, and the side of the cube that the voxels fill.
+const SIZES: [(usize, usize); 3] = [(3072, 32), (2048, 64), (32_768, 128)];
+/// A rung leaves out a size that would take longer than this, going by the size before.
+const PATIENCE_MILLISECONDS: f64 = 2000.0;
+
+pub fn ladder(gpu: &Gpu, seed: u64) -> Result<Ladder> {
+    let mut rungs = Vec::new();
+    for (name, code) in RUNGS.into_iter().progress() {
+        let size = Mri::new(code).sizes().measured;
+        let report = count(code, &Case::new(size.clone(), Values::Random, seed))
+            .map_err(Error::into_anyhow)?;
+        rungs.push(Rung {
+            name: name.to_owned(),
+            global_values: global_values_per_pair(&report, &size),
+            on_chip_values: on_chip_values_per_pair(&report, &size),
+            runs: time(name, code, gpu, seed).map_err(Error::into_anyhow)?,
+        });
+    }
+    Ok(Ladder {
+        device: gpu.info.name.clone(),
+        limit: special_function_limit(&gpu.info),
+        sizes: SIZES.map(|(samples, side)| [samples, side.pow(3)].into()).into(),
+        rungs,
+    })
+}
+
+fn count(code: Code, case: &Case) -> warplab::Result<Report> {
+    let session = Session::emulated(Config::default())?;
+    Mri::new(code).run(case)?;
+    Ok(session.finish())
+}
+
+fn time(name: &str, code: Code, gpu: &Gpu, seed: u64) -> warplab::Result<Vec<Run>> {
+    let _session = Session::gpu(gpu.ordinal, BoundsChecks::Off)?;
+    let timer = Timer::new(false)?;
+    let (mut runs, mut milliseconds_per_pair) = (Vec::new(), 0.0);
+    for (samples, side) in SIZES {
+        let size: Size = match code {
+            Code::Points(_) => [samples, side.pow(3)].into(),
+            Code::Grid(_) => [samples, side, side, side].into(),
+        };
+        if milliseconds_per_pair * pairs(&size) > PATIENCE_MILLISECONDS {
+            break;
+        }
+        let input = Input::of(&Case::new(size.clone(), Values::Random, seed))?;
+        let mut operands = Operands::new(&input)?;
+        operands.run(code)?;
+        let relative_error = verify(name, &input, &operands.answer(&input)?.values(), seed)?;
+        let milliseconds = timer.milliseconds(|| operands.run(code))?;
+        milliseconds_per_pair = milliseconds / pairs(&size);
+        runs.push(Run { milliseconds, relative_error });
+    }
+    Ok(runs)
+}
+
+/// The relative error of a right image. It is reported, not limited: it is what some rungs are about.
+fn verify(name: &str, input: &Input, image: &[f32], seed: u64) -> Result<f64> {
+    let reference = Reference::new(input, seed);
+    match reference.judge_each(image) {
+        Some(mismatch) => bail!("the rung `{name}` is wrong: {}", mismatch.message),
+        None => Ok(reference.relative_error(image)),
+    }
+}

@@ -1,0 +1,257 @@
+//! The `recon` command.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Args, value_parser};
+use common::{Context, output};
+use indicatif::{ProgressBar, ProgressStyle};
+use rustfft::num_complex::Complex32;
+use serde_json::json;
+
+use super::engine::Engine;
+use super::{check_output, report, say};
+use crate::formats::bart;
+use crate::recon::acquisition::{Acquisition, BartScan, MAX_COILS, check_shape};
+use crate::recon::toeplitz::Toeplitz;
+use crate::recon::trajectory::Trajectory;
+use crate::recon::{Images, Method, Shape, phantom, picture, psnr, reconstruct};
+use crate::task::Input;
+
+/// The phantom's side, unless `--size` gives it.
+const SIDE_IN_THE_EMULATOR: usize = 40;
+const SIDE_ON_A_GPU: usize = 256;
+/// The samples of all coils together: 2 GiB.
+const MAX_VALUES: usize = 1 << 28;
+
+#[derive(Args)]
+pub struct Options {
+    /// Your scan's trajectory: [3, samples, spokes], in cycles per field of view
+    #[arg(long, value_name = "NAME", requires = "kspace")]
+    traj: Option<PathBuf>,
+
+    /// Your scan's data: [1, samples, spokes, coils]
+    #[arg(long, value_name = "NAME", requires = "traj")]
+    kspace: Option<PathBuf>,
+
+    /// How the phantom is scanned
+    #[arg(long, default_value = "radial", conflicts_with = "traj")]
+    trajectory: Trajectory,
+
+    /// Scan the phantom with this many times fewer samples
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, conflicts_with = "traj")]
+    undersample: f64,
+
+    /// The coils that scan the phantom
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "traj", value_parser = value_parser!(u8).range(1..=MAX_COILS as i64))]
+    coils: u8,
+
+    /// The most steps of conjugate gradients
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u16).range(1..))]
+    iterations: u16,
+
+    /// How much a large image is penalised; a well sampled frequency weighs 1
+    #[arg(long, default_value_t = 0.01)]
+    lambda: f32,
+
+    /// Give all samples the weight 1, so that the adjoint is plain FHd
+    #[arg(long)]
+    unweighted: bool,
+
+    /// Write NAME.png, and the BART arrays NAME and NAME-adjoint
+    #[arg(long, value_name = "NAME", default_value = "recon")]
+    output: PathBuf,
+}
+
+pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
+    let start = Instant::now();
+    let method = options.method()?;
+    let outputs = Outputs::new(options)?;
+    let mut engine = Engine::most_advanced(context, |_| true);
+    let (scan, left_out) = options.acquire(context, &engine)?;
+
+    let (name, [x, y, z]) = (engine.exercise.name, scan.shape);
+    let (samples, coils) = (scan.k.len(), scan.coils.len());
+    say(context, &context.heading.text());
+    let plural = if coils == 1 { "" } else { "s" };
+    say(context, &format!("\n{x}×{y}×{z} voxels from {samples} samples and {coils} coil{plural}"));
+    if left_out > 0 {
+        say(
+            context,
+            &format!("{left_out} more samples are too fine for this size, and are left out"),
+        );
+    }
+
+    let progress = Progress::new(coils, method.iterations);
+    let sum = |input: &Input| {
+        let began = Instant::now();
+        let image = progress.bar.suspend(|| engine.sum(input))?;
+        let what = if input.data.is_empty() { "Q" } else { "FHd" };
+        let (voxels, seconds) = (input.voxels.count(), began.elapsed().as_secs_f64());
+        let line =
+            format!("  {what} at {voxels} voxels by `{name}`, run and checked in {seconds:.1} s");
+        progress.bar.suspend(|| say(context, &line));
+        Ok(image)
+    };
+    let images = reconstruct(&scan, method, sum, |coil, done| progress.show(coil, done));
+    progress.bar.finish_and_clear();
+    let images = images?;
+    say(context, &format!("  conjugate gradients left a residual of {:.1e}", images.residual));
+
+    let truth = options.traj.is_none().then(|| phantom::truth(scan.shape));
+    let scores = truth
+        .as_ref()
+        .map(|truth| [&images.adjoint, &images.solution].map(|image| psnr(image, truth)));
+    if let Some([adjoint, solution]) = scores {
+        let which = if method.is_weighted { "density-compensated" } else { "plain" };
+        say(
+            context,
+            &format!(
+                "\nPSNR against the phantom: {solution:.1} dB, and {adjoint:.1} dB for the {which} adjoint"
+            ),
+        );
+    }
+    let panels = if truth.is_some() { "the phantom, the adjoint" } else { "the adjoint" };
+    outputs.write(scan.shape, truth, &images)?;
+    say(
+        context,
+        &format!(
+            "\n{} shows, from the left, {panels} and the reconstruction.\nThe two images are also in {} and {}",
+            outputs.picture.display(),
+            outputs.adjoint.display(),
+            outputs.solution.display()
+        ),
+    );
+    report(
+        context,
+        [
+            ("exercise", json!(name)),
+            ("shape", json!(scan.shape)),
+            ("samples", json!(samples)),
+            ("samples_left_out", json!(left_out)),
+            ("coils", json!(coils)),
+            ("residual", json!(images.residual)),
+            ("psnr", json!(scores.map(|[_, solution]| solution))),
+            ("adjoint_psnr", json!(scores.map(|[adjoint, _]| adjoint))),
+            ("seconds", json!(start.elapsed().as_secs_f64())),
+        ],
+    );
+    Ok(())
+}
+
+impl Options {
+    fn method(&self) -> Result<Method> {
+        let Self { lambda, undersample, .. } = *self;
+        ensure!((0.0..=1e6).contains(&lambda), "`--lambda` must be from 0 to 1e6, not {lambda}");
+        ensure!(
+            (0.1..=1000.0).contains(&undersample),
+            "`--undersample` must be from 0.1 to 1000, not {undersample}"
+        );
+        Ok(Method { iterations: self.iterations.into(), lambda, is_weighted: !self.unweighted })
+    }
+
+    /// The scan, and how many of a file's samples are not in it.
+    fn acquire(&self, context: &Context<'_>, engine: &Engine<'_>) -> Result<(Acquisition, usize)> {
+        let shape = chosen_shape(context)?;
+        // Q has more voxels than FHd, and the FFTs need less memory than Q's run.
+        let admit = |samples, shape| engine.admit(engine.size(samples, Toeplitz::grid_of_q(shape)));
+        if let (Some(trajectory), Some(kspace)) = (&self.traj, &self.kspace) {
+            let files = BartScan::open(trajectory, kspace)?;
+            let scan = files.read(shape, admit)?;
+            let left_out = files.samples() - scan.k.len();
+            return Ok((scan, left_out));
+        }
+        let side =
+            if context.settings.gpu.is_some() { SIDE_ON_A_GPU } else { SIDE_IN_THE_EMULATOR };
+        let shape = shape.unwrap_or([side, side, 1]);
+        ensure!(shape[0] > 1 && shape[1] > 1, "the phantom needs at least 2 voxels along x and y");
+        let (samples, coils) =
+            (self.trajectory.samples(shape, self.undersample), self.coils.into());
+        admit(samples, shape)?;
+        ensure!(
+            samples * coils <= MAX_VALUES,
+            "{coils} coils of {samples} samples are past the limit of {MAX_VALUES} values"
+        );
+        Ok((phantom::scan(shape, self.trajectory.points(shape, self.undersample), coils), 0))
+    }
+}
+
+fn chosen_shape(context: &Context<'_>) -> Result<Option<Shape>> {
+    let shape = match &context.inputs.sizes[..] {
+        [] => return Ok(None),
+        [size] => match size[..] {
+            [side] => [side, side, 1],
+            [x, y] => [x, y, 1],
+            [x, y, z] => [x, y, z],
+            _ => bail!("the size of an image is N, XxY or XxYxZ, not {size}"),
+        },
+        _ => bail!("`recon` makes one image, so it takes one `--size`"),
+    };
+    check_shape(shape)?;
+    Ok(Some(shape))
+}
+
+/// The files to write. The last two stand for a header as well.
+struct Outputs {
+    picture: PathBuf,
+    solution: PathBuf,
+    adjoint: PathBuf,
+}
+
+impl Outputs {
+    fn new(options: &Options) -> Result<Self> {
+        let given = &options.output;
+        ensure!(
+            given.file_name().is_some()
+                && !given.to_string_lossy().ends_with(std::path::is_separator),
+            "`--output` must end in a name for the files, such as `out/head`"
+        );
+        let has_ending = given
+            .extension()
+            .is_some_and(|end| ["png", "cfl", "hdr"].iter().any(|known| end == *known));
+        let name = if has_ending { given.with_extension("") } else { given.clone() };
+        let [picture, solution, adjoint] = [".png", ".cfl", "-adjoint.cfl"].map(|end| {
+            let mut path = name.clone().into_os_string();
+            path.push(end);
+            PathBuf::from(path)
+        });
+        let inputs: Vec<_> =
+            options.traj.iter().chain(&options.kspace).flat_map(|name| bart::paths(name)).collect();
+        for path in
+            [bart::paths(&solution), bart::paths(&adjoint)].iter().flatten().chain([&picture])
+        {
+            check_output(path, &inputs)?;
+        }
+        Ok(Self { picture, solution, adjoint })
+    }
+
+    fn write(&self, shape: Shape, truth: Option<Vec<f32>>, images: &Images) -> Result<()> {
+        let magnitude = |image: &[Complex32]| image.iter().map(|value| value.norm()).collect();
+        let panels: Vec<_> = truth
+            .into_iter()
+            .chain([magnitude(&images.adjoint), magnitude(&images.solution)])
+            .collect();
+        output::write(&self.picture, &picture::png(shape, &panels)?)?;
+        bart::write(&self.solution, &shape, &images.solution)?;
+        bart::write(&self.adjoint, &shape, &images.adjoint)
+    }
+}
+
+/// A bar for the solver's iterations, on a terminal.
+struct Progress {
+    bar: ProgressBar,
+    iterations: usize,
+}
+
+impl Progress {
+    fn new(coils: usize, iterations: usize) -> Self {
+        let style = ProgressStyle::with_template("  conjugate gradients {wide_bar} {pos}/{len}")
+            .expect("the template is valid");
+        Self { bar: ProgressBar::new((coils * iterations) as u64).with_style(style), iterations }
+    }
+
+    fn show(&self, coil: usize, done: usize) {
+        self.bar.set_position((coil * self.iterations + done) as u64);
+    }
+}

@@ -1,0 +1,96 @@
+//! What each level asks for, in the emulator's counters.
+
+use common::{Goal, Size, Target};
+use warplab::emulator::{Report, Traffic};
+
+use crate::task::{pairs, voxels};
+
+pub fn gather() -> Goal {
+    [
+        Target::at_most(
+            "values written to global memory per voxel",
+            2.0,
+            |report, size| {
+                values(report.counters.global_stores + report.counters.global_atomics)
+                    / voxels(size)
+            },
+            "give each voxel to one thread, sum in local variables, and store them once",
+        ),
+        threads_per_voxel("launch a thread for each voxel"),
+    ]
+    .into()
+}
+
+pub fn sample_tiles() -> Goal {
+    [global_accesses(), threads_per_voxel("launch a thread for each voxel")].into()
+}
+
+pub fn points() -> Goal {
+    [
+        global_accesses(),
+        on_chip_loads(1.5, "let a thread own at least four voxels, and use each sample for them all"),
+        threads_per_voxel(
+            "a small image leaves most SMs idle; let several blocks share the samples of the same voxels",
+        ),
+    ]
+    .into()
+}
+
+pub fn grid() -> Goal {
+    [
+        global_accesses(),
+        on_chip_loads(
+            1.0,
+            "let a thread own at least 4×4 voxels, and load one factor for each row and column",
+        ),
+        Target::at_least(
+            "threads in a block",
+            64.0,
+            |report, _| report.counters.threads as f64 / report.counters.blocks as f64,
+            "a thread's registers hold about 64 sums; the rest of a tile is for other threads",
+        ),
+    ]
+    .into()
+}
+
+/// Loads, stores and atomic operations.
+pub fn global_values_per_pair(report: &Report, size: &Size) -> f64 {
+    let counters = &report.counters;
+    values(counters.global_loads + counters.global_stores + counters.global_atomics) / pairs(size)
+}
+
+/// Loads from shared and from constant memory.
+pub fn on_chip_values_per_pair(report: &Report, size: &Size) -> f64 {
+    values(report.counters.shared_loads + report.counters.constant_loads) / pairs(size)
+}
+
+fn global_accesses() -> Target {
+    Target::at_most(
+        "values moved to or from global memory per pair",
+        0.25,
+        global_values_per_pair,
+        "let a block fetch each sample once, into shared or constant memory, and keep its sums in registers",
+    )
+}
+
+fn on_chip_loads(most: f64, advice: &'static str) -> Target {
+    let name = "values loaded from shared or constant memory per pair";
+    Target::at_most(name, most, on_chip_values_per_pair, advice)
+}
+
+/// It counts the largest kernel alone, so that a pass over the samples beforehand adds nothing.
+fn threads_per_voxel(advice: &'static str) -> Target {
+    let measure = |report: &Report, size: &Size| {
+        let loads = |counters: &warplab::emulator::Counters| {
+            (counters.global_loads + counters.shared_loads + counters.constant_loads).bytes
+        };
+        let busiest = report.kernels.iter().map(|kernel| kernel.counters).max_by_key(loads);
+        busiest.map_or(0.0, |counters| (counters.threads / counters.launches) as f64) / voxels(size)
+    };
+    Target::at_least("threads in a launch per voxel", 1.0, measure, advice)
+}
+
+/// A 16-byte access counts as four.
+fn values(traffic: Traffic) -> f64 {
+    traffic.bytes as f64 / size_of::<f32>() as f64
+}

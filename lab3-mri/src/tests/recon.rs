@@ -1,0 +1,125 @@
+//! The reconstruction, with the oracle in the place of the kernels.
+
+use std::f64::consts::TAU;
+
+use anyhow::Result;
+use common::harness::Test;
+use fastrand::Rng;
+use rustfft::num_complex::{Complex32, Complex64};
+
+use crate::recon::toeplitz::Toeplitz;
+use crate::recon::trajectory::Trajectory;
+use crate::recon::{Images, Method, Shape, density, indices, phantom, psnr, reconstruct};
+use crate::task::{Input, Voxels, oracle};
+
+const METHOD: Method = Method { iterations: 10, lambda: 0.01, is_weighted: true };
+
+pub fn all() -> Vec<Test> {
+    super::tests![
+        the_ffts_give_the_product_with_the_normal_matrix,
+        the_bessel_function_has_its_tabulated_values,
+        a_cartesian_scan_has_weights_of_one,
+        the_solution_is_nearer_the_phantom_than_the_adjoint,
+        coils_combine_to_the_picture_of_one,
+        the_image_scales_with_the_data,
+    ]
+}
+
+fn by_oracle(input: &Input) -> Result<Vec<f32>> {
+    let sums = oracle::sums(input, &(0..input.voxels.count()).collect::<Vec<_>>());
+    Ok(sums.iter().map(|sum| sum.re as f32).chain(sums.iter().map(|sum| sum.im as f32)).collect())
+}
+
+fn images(shape: Shape, trajectory: Trajectory, coils: usize, gain: f32) -> Result<Images> {
+    let mut scan = phantom::scan(shape, trajectory.points(shape, 1.0), coils);
+    assert_eq!(scan.k.len(), trajectory.samples(shape, 1.0));
+    scan.coils.iter_mut().flatten().for_each(|value| *value *= gain);
+    reconstruct(&scan, METHOD, by_oracle, |_, _| {})
+}
+
+fn the_ffts_give_the_product_with_the_normal_matrix() -> Result<()> {
+    let mut random = Rng::with_seed(1);
+    for shape in [[4, 3, 1], [3, 2, 5], [1, 4, 3], [5, 1, 1], [1, 1, 1], [9, 8, 2]] {
+        let mut draw = || random.f32() - 0.5;
+        let voxels = shape.iter().product();
+        let image: Vec<_> = (0..voxels).map(|_| Complex32::new(draw(), draw())).collect();
+        let k = [draw(), draw(), draw()];
+        let grid = Voxels::Grid(Toeplitz::grid_of_q(shape));
+        let input = Input { k: k.into(), phi: vec![1.0, 0.0], data: Vec::new(), voxels: grid };
+        let q = by_oracle(&input)?;
+        let q: Vec<_> =
+            (0..q.len() / 2).map(|at| Complex32::new(q[at], q[q.len() / 2 + at])).collect();
+
+        // For one sample, F is a row and Fᴴ a column.
+        let wave = |voxel| {
+            let at = indices(shape, voxel);
+            Complex32::cis(TAU as f32 * (0..3).map(|axis| k[axis] * at[axis] as f32).sum::<f32>())
+        };
+        let sample: Complex32 = (0..voxels).map(|voxel| image[voxel] * wave(voxel).conj()).sum();
+        for (voxel, value) in Toeplitz::new(shape, &q).apply(&image).iter().enumerate() {
+            assert!((value - sample * wave(voxel) / voxels as f32).norm() < 1e-5, "{shape:?}");
+        }
+    }
+    Ok(())
+}
+
+fn the_bessel_function_has_its_tabulated_values() -> Result<()> {
+    for (x, value) in [(1.0, 0.440_050_585_7), (10.0, 0.043_472_746_2), (50.0, -0.097_511_828_1)] {
+        assert!((phantom::bessel_j1(x) - value).abs() < 1e-7, "at {x}");
+    }
+    // Where its two formulas meet.
+    assert!((phantom::bessel_j1(30.0) - phantom::bessel_j1(30.0 + 1e-9)).abs() < 1e-7);
+    Ok(())
+}
+
+fn a_cartesian_scan_has_weights_of_one() -> Result<()> {
+    let shape = [6, 4, 1];
+    let k: Vec<_> = (0..24).map(|cell| indices(shape, cell).map(|index| index as f32)).collect();
+    for (copies, expected) in [(1, 1.0), (4, 0.25)] {
+        let weights = density::weights(&k.repeat(copies), shape);
+        assert!(weights.iter().all(|weight| (weight - expected).abs() < 1e-5));
+    }
+    Ok(())
+}
+
+fn the_solution_is_nearer_the_phantom_than_the_adjoint() -> Result<()> {
+    for shape in [[24, 24, 1], [21, 16, 1], [9, 10, 8]] {
+        for trajectory in [Trajectory::Radial, Trajectory::Spiral] {
+            let (images, truth) = (images(shape, trajectory, 1, 1.0)?, phantom::truth(shape));
+            let [adjoint, solution] =
+                [&images.adjoint, &images.solution].map(|image| psnr(image, &truth));
+            assert!(
+                solution > adjoint && solution > 20.0,
+                "{shape:?} {trajectory:?}: {solution}, {adjoint}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn coils_combine_to_the_picture_of_one() -> Result<()> {
+    let shape = [24, 24, 1];
+    let one: Vec<_> = images(shape, Trajectory::Spiral, 1, 1.0)?
+        .solution
+        .iter()
+        .map(|value| value.norm())
+        .collect();
+    let agreement = psnr(&images(shape, Trajectory::Spiral, 3, 1.0)?.solution, &one);
+    assert!(agreement > 30.0, "{agreement} dB");
+    Ok(())
+}
+
+fn the_image_scales_with_the_data() -> Result<()> {
+    let solve =
+        |gain| Ok::<_, anyhow::Error>(images([8, 8, 1], Trajectory::Radial, 1, gain)?.solution);
+    let widen = |value: &Complex32| Complex64::new(value.re.into(), value.im.into());
+    let unit = solve(1.0)?;
+    for gain in [0.0, 1e-25, 1e25] {
+        for (scaled, unit) in solve(gain)?.iter().zip(&unit) {
+            assert!(
+                (widen(scaled) - widen(unit) * f64::from(gain)).norm() <= 1e-3 * f64::from(gain)
+            );
+        }
+    }
+    Ok(())
+}
