@@ -96,7 +96,7 @@ impl Reference {
             (Complex64::new(image[voxel].into(), image[self.voxels + voxel].into()) - sum)
                 .norm_sqr()
         });
-        squares.sum::<f64>().sqrt()
+        squares.fold(0.0, |sum, square| sum + square).sqrt()
     }
 }
 
