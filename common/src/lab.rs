@@ -149,6 +149,8 @@ pub struct Lab {
     pub has_gpu_code: bool,
     /// The exercises that were compiled in.
     pub exercises: Vec<Exercise>,
+    /// What `bench` prints below its tables, if no exercise stopped it.
+    pub bench_epilogue: Option<fn(&Context<'_>) -> anyhow::Result<String>>,
     /// In a build for `cargo test`: which levels' features are on.
     test_features: Option<[bool; 3]>,
 }
@@ -161,6 +163,7 @@ impl Lab {
             sources: sources.of_worker(),
             has_gpu_code,
             exercises: Vec::new(),
+            bench_epilogue: None,
             test_features: None,
         }
     }
