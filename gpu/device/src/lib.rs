@@ -17,13 +17,16 @@ mod constant;
 mod element;
 pub mod fast;
 mod indexing;
+pub mod pipeline;
 mod position;
 mod print;
 mod shared;
 mod sync;
+pub mod tensor;
 #[cfg(warplab_gpu)]
 mod unroll;
 pub mod warp;
+pub mod warpgroup;
 
 pub use atomic::{Atomic, AtomicInteger};
 pub use backend::{InConstant, InGlobal, InShared, Pointer, Writable};
@@ -39,8 +42,8 @@ pub use warp::{FULL_MASK, WARP_SIZE};
 pub mod prelude {
     pub use crate::{
         Atomic, Dim3, Element, FULL_MASK, Global, Shared, WARP_SIZE, block_dim, block_idx,
-        dynamic_shared, fast, gpu_printf, grid_dim, lane_id, shared, sync_threads, sync_warp,
-        thread_fence, thread_fence_block, thread_idx, warp,
+        dynamic_shared, fast, gpu_printf, grid_dim, lane_id, pipeline, shared, sync_threads,
+        sync_warp, tensor, thread_fence, thread_fence_block, thread_idx, warp, warpgroup,
     };
 }
 

@@ -75,8 +75,10 @@ pub struct Counters {
     pub constant_loads: Traffic,
     /// Block barriers passed, one for each block.
     pub barriers: u64,
-    /// Shuffles, votes and warp barriers, one for each warp.
+    /// Shuffles, votes, warp barriers and tensor-core instructions, one for each warp.
     pub warp_operations: u64,
+    /// Multiply-adds done by tensor cores.
+    pub tensor_multiply_adds: u64,
     /// Kernel launches.
     pub launches: u64,
     /// Blocks, summed over the launches.
@@ -128,6 +130,7 @@ impl Counters {
             ("bank_conflicts", self.bank_conflicts()),
             ("barriers", self.barriers),
             ("warp_operations", self.warp_operations),
+            ("tensor_multiply_adds", self.tensor_multiply_adds),
             ("launches", self.launches),
             ("blocks", self.blocks),
             ("threads", self.threads),
@@ -152,6 +155,7 @@ impl AddAssign for Counters {
         self.constant_loads += other.constant_loads;
         self.barriers += other.barriers;
         self.warp_operations += other.warp_operations;
+        self.tensor_multiply_adds += other.tensor_multiply_adds;
         self.launches += other.launches;
         self.blocks += other.blocks;
         self.threads += other.threads;

@@ -18,6 +18,7 @@ mod progress;
 mod queue;
 mod report;
 mod site;
+pub mod tensor;
 mod transfer;
 
 pub use config::{Config, Waits};

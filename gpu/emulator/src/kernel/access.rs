@@ -94,6 +94,9 @@ impl Machine {
             self.misaligned(instruction, address, offset);
             return None;
         }
+        if !self.shared[address.buffer].claims.is_empty() && self.is_claimed(instruction, address) {
+            return None;
+        }
         let array = &mut self.shared[address.buffer];
         self.requests.add(instruction, address.buffer, array.base + offset, &self.running);
         let running = &self.running;
@@ -159,7 +162,7 @@ impl Machine {
 
     /// `bound` is the allocation of a global access, and `offset` the place within it.
     #[inline(always)]
-    fn check_races(
+    pub(super) fn check_races(
         &mut self,
         instruction: Instruction,
         address: Address,

@@ -7,7 +7,7 @@ use super::machine::Machine;
 use super::order::BlockOrder;
 use super::requests::Request;
 use super::tally::Meeting;
-use super::thread::Exchange;
+use super::thread::{Backlog, Exchange};
 use crate::limits::WARP_SIZE;
 use crate::site::Caller;
 
@@ -43,6 +43,10 @@ pub(super) struct Thread {
     pub offered: Vec<u32>,
     /// What all lanes brought, once they have met.
     pub received: Option<Rc<Exchange>>,
+    /// Its unfinished work, for each [`super::thread::Queue`].
+    pub backlogs: [Backlog; 2],
+    /// Warpgroup products can see what it wrote before this time.
+    pub published_until: Time,
 }
 
 #[derive(Default)]
@@ -80,6 +84,7 @@ impl Machine {
         block.last_barrier = None;
         block.order = BlockOrder::new(warps, now);
         block.threads.resize_with(threads, Thread::default);
+        block.threads.iter_mut().for_each(|thread| thread.backlogs = Default::default());
         block.warps.resize_with(warps, Warp::default);
         for (index, warp) in block.warps.iter_mut().enumerate() {
             let lanes = (threads - index * WARP_SIZE).min(WARP_SIZE);

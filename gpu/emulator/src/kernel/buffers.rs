@@ -3,6 +3,7 @@
 use std::ptr::NonNull;
 
 use super::shadow::Shadow;
+use super::thread::Claim;
 use super::{Action, BufferArg};
 use crate::bits::ByteSet;
 use crate::footprint::Touch;
@@ -53,6 +54,8 @@ pub(super) struct SharedArray {
     pub bytes: Vec<u8>,
     pub initialized: ByteSet,
     pub shadow: Shadow,
+    /// One for each word; empty until a copy or a product first uses the array.
+    pub claims: Vec<Claim>,
 }
 
 impl SharedArray {
@@ -65,6 +68,7 @@ impl SharedArray {
             bytes: vec![POISON; len],
             initialized: ByteSet::new(len),
             shadow,
+            claims: Vec::new(),
         }
     }
 
@@ -73,6 +77,7 @@ impl SharedArray {
         self.bytes.fill(POISON);
         self.initialized.set(0..self.bytes.len(), false);
         self.shadow.clear();
+        self.claims.clear();
     }
 }
 

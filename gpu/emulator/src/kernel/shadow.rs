@@ -69,6 +69,11 @@ impl Shadow {
         offset >> self.shift..(offset + width) >> self.shift
     }
 
+    /// The latest write to each cell that these bytes lie in.
+    pub fn writes_to(&self, offset: usize, width: usize) -> &[Stamp] {
+        &self.writes[offset >> self.shift..=(offset + width - 1) >> self.shift]
+    }
+
     pub fn offset_of(&self, cell: usize) -> usize {
         cell << self.shift
     }

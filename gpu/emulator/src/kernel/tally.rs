@@ -29,6 +29,7 @@ pub(super) enum Meeting {
 pub(super) struct Tally {
     accesses: FxHashMap<u64, AccessTally>,
     meetings: FxHashMap<(Caller, Meeting), u64>,
+    tensor_multiply_adds: FxHashMap<Caller, u64>,
 }
 
 impl Tally {
@@ -60,6 +61,10 @@ impl Tally {
 
     pub fn count_meeting(&mut self, site: Caller, meeting: Meeting) {
         *self.meetings.entry((site, meeting)).or_default() += 1;
+    }
+
+    pub fn count_tensor_work(&mut self, site: Caller, multiply_adds: u64) {
+        *self.tensor_multiply_adds.entry(site).or_default() += multiply_adds;
     }
 
     /// Fills in `kernel`'s counts. `name` gives the name of a request's buffer.
@@ -99,6 +104,10 @@ impl Tally {
                 least_cost,
             };
             add(site, counters, vec![pattern]);
+        }
+
+        for (site, tensor_multiply_adds) in self.tensor_multiply_adds {
+            add(site, Counters { tensor_multiply_adds, ..Counters::default() }, Vec::new());
         }
 
         let mut barriers = Vec::new();

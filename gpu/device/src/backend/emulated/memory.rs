@@ -10,11 +10,11 @@ use crate::{Atomic, Constant, Element};
 
 /// An address in device memory.
 #[derive(Clone, Copy)]
-pub struct InGlobal(Address);
+pub struct InGlobal(pub(super) Address);
 
 /// An address in a block's shared memory.
 #[derive(Clone, Copy)]
-pub struct InShared(Address);
+pub struct InShared(pub(super) Address);
 
 /// An address in constant memory.
 #[derive(Clone, Copy)]

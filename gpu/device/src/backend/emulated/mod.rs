@@ -1,13 +1,16 @@
 //! The device operations as calls into the emulator.
 
 mod memory;
+mod tensor;
 
 use std::f64::consts::TAU;
 
 pub use memory::{InConstant, InGlobal, InShared};
-use warplab_emulator::thread::{self, Scope};
+pub use tensor::*;
+pub use warplab_emulator::tensor::{from_f16, to_f16, to_tf32};
+use warplab_emulator::thread::{self, Queue, Scope};
 pub use warplab_emulator::thread::{
-    block_dim, block_idx, grid_dim, lane_id, sync_threads, sync_warp, thread_idx,
+    block_dim, block_idx, grid_dim, lane_id, publish_operands, sync_threads, sync_warp, thread_idx,
 };
 
 use super::{Approximate, Shuffle};
@@ -41,6 +44,21 @@ pub fn shuffle(how: Shuffle, mask: u32, value: u32, operand: u32) -> u32 {
 pub fn ballot(name: &'static str, mask: u32, vote: bool) -> u32 {
     let votes = thread::exchange(name, mask, &[vote.into()]);
     (0..WARP_SIZE).fold(0, |ballot, lane| ballot | votes.of(lane)[0] << lane)
+}
+
+#[track_caller]
+pub fn copy_async(to: InShared, from: InGlobal, bytes: usize) {
+    thread::copy_async(to.0, from.0, bytes);
+}
+
+#[track_caller]
+pub fn commit_copies() {
+    thread::commit(Queue::Copies);
+}
+
+#[track_caller]
+pub fn wait_for_copies<const PENDING: usize>() {
+    thread::wait(Queue::Copies, PENDING);
 }
 
 pub fn approximate(function: Approximate, x: f32) -> f32 {

@@ -16,10 +16,16 @@ macro_rules! asm {
 mod atomic;
 mod math;
 mod memory;
+mod pipeline;
 mod print;
+mod tensor;
+mod warpgroup;
 
 pub use math::{FloatMath, approximate};
 pub use memory::{InConstant, InGlobal, InShared};
+pub use pipeline::*;
+pub use tensor::*;
+pub use warpgroup::*;
 
 use super::Shuffle;
 

@@ -1,5 +1,6 @@
 //! Collects a launch's faults, and puts them into words.
 
+mod background;
 mod memory;
 mod races;
 mod threads;

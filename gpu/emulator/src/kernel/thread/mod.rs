@@ -3,18 +3,24 @@
 //! Everything here panics outside a kernel, except [`Loop`], [`Call`] and [`spend_fuel`], which a
 //! `#[device]` function also meets when the host calls it.
 
+mod background;
 mod flow;
 mod memory;
 mod warp;
 
 use std::panic::Location;
 
+pub(super) use background::{Backlog, Claim};
+pub use background::{
+    Group, Queue, commit, copy_async, hold_operand, join_warpgroup, peek_operand, publish_operands,
+    read_sums, wait,
+};
 pub use flow::{Call, Loop, leave, spend_fuel};
 pub use memory::{
     Address, Ordering, atomic, constant, declare_shared, is_aligned, launch_shared, out_of_bounds,
     parameter, read, write,
 };
-pub use warp::{Exchange, exchange, shuffle, sync_warp};
+pub use warp::{Exchange, exchange, shuffle, sync_warp, whole_warp};
 
 use super::block::State;
 use super::machine::{Machine, with_machine};

@@ -71,6 +71,21 @@ pub fn exchange(name: &'static str, mask: u32, offer: &[u32]) -> Rc<Exchange> {
     meet(WarpCall { name, mask, site: Location::caller(), is_barrier: false }, offer)
 }
 
+/// An [`exchange`] that needs all 32 lanes. The warp's tensor core does `multiply_adds` in it.
+#[track_caller]
+pub fn whole_warp(name: &'static str, offer: &[u32], multiply_adds: usize) -> Rc<Exchange> {
+    let call = WarpCall { name, mask: u32::MAX, site: Location::caller(), is_barrier: false };
+    let exchange = meet(call, offer);
+    with_machine(|machine| {
+        if exchange.present != call.mask {
+            machine.absent_source(call, exchange.present.trailing_ones() as usize);
+        } else if machine.running.thread.lane() == 0 && multiply_adds > 0 {
+            machine.tally.count_tensor_work(call.site, multiply_adds as u64);
+        }
+    });
+    exchange
+}
+
 /// The `value` of lane `source`.
 #[track_caller]
 pub fn shuffle(name: &'static str, mask: u32, value: u32, source: usize) -> u32 {

@@ -1,0 +1,82 @@
+//! Faults of copies and products that run in the background.
+
+use crate::kernel::Action;
+use crate::kernel::machine::Machine;
+use crate::kernel::requests::Instruction;
+use crate::kernel::thread::Address;
+use crate::site::Caller;
+use crate::{Finding, Kind, MemorySpace, Site};
+
+impl Machine {
+    #[cold]
+    pub(in crate::kernel) fn touched_too_early(
+        &mut self,
+        access: Instruction,
+        address: Address,
+        (started_at, did): (Caller, Action),
+    ) {
+        let thread = self.running.thread;
+        self.fault(Kind::DataRace, [started_at, access.site], self.rank_of(thread), |machine| {
+            let element = machine.naming(MemorySpace::Shared, address.buffer).element(address.offset);
+            let (work, help) = match did {
+                Action::Read => (
+                    "a warpgroup product may still read it",
+                    "call `warpgroup::wait` for that product, and then `sync_threads()`, before the \
+                     operand is replaced",
+                ),
+                _ => (
+                    "a copy to it may still be on its way",
+                    "the thread that starts a copy calls `pipeline::commit`, and later a \
+                     `pipeline::wait` that covers the group; other threads need `sync_threads()` after that",
+                ),
+            };
+            Finding::new(Kind::DataRace, format!("{element} is used while {work}"))
+                .label(Site::from(access.site), format!("(2) {} {} it", machine.who(thread), access.action))
+                .label(Site::from(started_at), "(1) started here, and not waited for yet")
+                .note("a barrier waits for threads, not for the work that they have started")
+                .help(help)
+        });
+    }
+
+    #[cold]
+    pub(in crate::kernel) fn unpublished_operand(
+        &mut self,
+        address: Address,
+        product: Caller,
+        write: Caller,
+    ) {
+        self.fault(Kind::DataRace, [write, product], 0, |machine| {
+            let element = machine.naming(MemorySpace::Shared, address.buffer).element(address.offset);
+            Finding::new(Kind::DataRace, format!("a warpgroup product may see an old {element}"))
+                .label(Site::from(product), "(2) the product reads it")
+                .label(Site::from(write), "(1) written here, and not published")
+                .help("call `warpgroup::publish_operands()` in the writing thread, before the barrier")
+        });
+    }
+
+    #[cold]
+    pub(in crate::kernel) fn unfinished_sums(&mut self, read: Caller, started_at: Caller) {
+        self.fault(Kind::DataRace, [started_at, read], 0, |_| {
+            Finding::new(
+                Kind::DataRace,
+                "sums are read while a warpgroup product may still write them",
+            )
+            .label(Site::from(read), "(2) read here")
+            .label(Site::from(started_at), "(1) started here, and not waited for yet")
+            .help("call `warpgroup::wait::<N>()` first, where N counts the groups started since")
+        });
+    }
+
+    #[cold]
+    pub(in crate::kernel) fn short_warpgroup(&mut self, site: Caller) {
+        self.fault(Kind::WarpMisuse, [site; 2], 0, |machine| {
+            let threads = machine.block_shape.count();
+            Finding::new(Kind::WarpMisuse, "a warpgroup product needs 128 threads")
+                .label(
+                    Site::from(site),
+                    format!("the block has {threads}, so its last warpgroup is short"),
+                )
+                .help("launch blocks of a multiple of 128 threads")
+        });
+    }
+}
