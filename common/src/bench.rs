@@ -12,6 +12,10 @@ pub fn run(context: &Context<'_>) -> Result<ExitCode> {
     let gpu = context.require_gpu("bench")?;
     let mut work = Vec::new();
     for &exercise in &context.exercises {
+        if let Some(why) = context.settings.unfit_gpu(&*exercise.task) {
+            eprintln!("`{}` is skipped: {why}", exercise.name);
+            continue;
+        }
         let (sizes, is_users_own) = (exercise.task.sizes(), !context.inputs.sizes.is_empty());
         // A bad `--variant` is refused here, before anything is timed.
         let variant = context.inputs.variant.clone();

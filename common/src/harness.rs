@@ -81,7 +81,10 @@ pub fn tests_of(lab: &'static Lab) -> Vec<Test> {
             is_right(lab, exercise, &settings()?)
         }));
         tests.push(Test::on_gpu(lab, name("on_a_gpu"), move |settings| {
-            is_right(lab, exercise, &settings)
+            match settings.unfit_gpu(&*exercise.task) {
+                Some(why) => Ok(Some(Skipped(why))),
+                None => is_right(lab, exercise, &settings),
+            }
         }));
         if exercise.code == Code::Solution {
             tests.push(Test::skippable(name("needs_each_barrier"), move || {

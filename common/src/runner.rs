@@ -167,6 +167,11 @@ impl<'a> Context<'a> {
             .iter()
             .chain(&options.report)
             .try_for_each(|path| output::check_writable(path))?;
+        for exercise in self.exercises.iter().filter(|_| options.backend == Backend::Gpu) {
+            if let Some(why) = self.settings.unfit_gpu(&*exercise.task) {
+                bail!("`{}` cannot use the GPU: {why}", exercise.name);
+            }
+        }
         let plans =
             self.exercises.iter().map(|exercise| Plan::new(exercise, &self.inputs, &self.settings));
         let plans = plans.collect::<Result<Vec<_>>>()?;

@@ -27,6 +27,11 @@ pub trait Task: Send + Sync {
     /// Compares the answer with the oracle's.
     fn judge(&self, case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>>;
 
+    /// The architecture that the code needs, such as `sm_80`. With another GPU, it runs in the emulator alone.
+    fn arch(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The sorts of numbers to try.
     fn values(&self) -> Vec<Values> {
         vec![Values::Random, Values::Integers]

@@ -16,7 +16,7 @@ pub use plan::{Inputs, Plan};
 pub use trial::{Place, Trial, Trials};
 use warplab::DeviceInfo;
 
-use crate::{Case, Exercise, Limits, Values};
+use crate::{Case, Exercise, Limits, Task, Values};
 
 /// A GPU that can run the kernels.
 #[derive(Clone, Debug)]
@@ -49,12 +49,26 @@ impl Settings {
     pub fn new(limits: Limits) -> Self {
         Self { seed: Self::DEFAULT_SEED, gpu: None, limits, shows_progress: false }
     }
+
+    /// Why the GPU cannot run `task`, if there is one that cannot.
+    pub fn unfit_gpu(&self, task: &dyn Task) -> Option<String> {
+        let (info, arch) = (&self.gpu.as_ref()?.info, task.arch()?);
+        let refusal = format!("it needs {arch}, and {} is sm_{}", info.name, info.sm_version());
+        (!info.runs(arch)).then_some(refusal)
+    }
+
+    /// These settings, without a GPU that cannot run `task`.
+    fn suited_to(&self, task: &dyn Task) -> Self {
+        Self { gpu: self.gpu.clone().filter(|_| self.unfit_gpu(task).is_none()), ..self.clone() }
+    }
 }
 
 /// Runs `plan`, stopping at the first case that fails.
 pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Result<Outcome<'a>> {
-    let mut trials = Trials::new(exercise, settings);
     let mut outcome = Outcome::new(exercise);
+    outcome.why_no_gpu = settings.unfit_gpu(&*exercise.task);
+    let settings = &settings.suited_to(&*exercise.task);
+    let mut trials = Trials::new(exercise, settings);
     let sizes = exercise.task.sizes();
 
     // The goal is judged at its own size. Beside the user's own cases, a second worker runs that.

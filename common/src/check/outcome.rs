@@ -77,6 +77,8 @@ pub struct Outcome<'a> {
     pub goal: Vec<Measured>,
     /// Set once the GPU's turn has come.
     pub gpu: Option<GpuRun>,
+    /// Why the GPU gets no turn, if it lacks what the exercise needs.
+    pub why_no_gpu: Option<String>,
 }
 
 impl<'a> Outcome<'a> {
@@ -89,6 +91,7 @@ impl<'a> Outcome<'a> {
             failure: None,
             goal: Vec::new(),
             gpu: None,
+            why_no_gpu: None,
         }
     }
 

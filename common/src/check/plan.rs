@@ -58,6 +58,7 @@ impl Plan {
     /// Fails, before anything runs, if the user's sizes or files do not suit the exercise or the machine.
     pub fn new(exercise: &Exercise, inputs: &Inputs, settings: &Settings) -> Result<Self> {
         let task = &*exercise.task;
+        let settings = &settings.suited_to(task);
         let plan = if inputs.sizes.is_empty() && inputs.files.is_empty() {
             Self::generated(task, inputs, settings)
         } else {

@@ -96,6 +96,7 @@ pub fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Value {
         "remarks": remarks.collect::<Value>(),
         "goal": outcome.goal,
         "gpu": outcome.gpu.as_ref().map(|run| gpu(outcome, run)),
+        "why_no_gpu": outcome.why_no_gpu,
     })
 }
 

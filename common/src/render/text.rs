@@ -142,6 +142,7 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
 pub(super) fn about_cases(outcome: &Outcome<'_>) -> String {
     let cases = |count: usize| format!("{count} case{}", if count == 1 { "" } else { "s" });
     let on_gpu = outcome.gpu.as_ref().map(|gpu| format!(" and {} on the GPU", cases(gpu.cases)));
+    let on_gpu = on_gpu.or(outcome.why_no_gpu.as_ref().map(|why| format!(" alone: {why}")));
     format!(
         "Right on {} in the emulator{}.",
         cases(outcome.emulated_cases),
@@ -179,6 +180,7 @@ pub(super) fn other_counts(counters: &Counters) -> String {
         ("launches", counters.launches),
         ("barriers", counters.barriers),
         ("warp operations", counters.warp_operations),
+        ("tensor multiply-adds", counters.tensor_multiply_adds),
         ("bank conflicts", counters.bank_conflicts()),
     ];
     let counts = counts
