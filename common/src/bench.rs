@@ -64,6 +64,8 @@ pub fn run(context: &Context<'_>) -> Result<ExitCode> {
             &rows,
             &stopped,
         ));
+    } else if let Some(epilogue) = context.lab.bench_epilogue.filter(|_| stopped.is_empty()) {
+        render::print(&epilogue(context)?);
     }
     Ok(context.exit_code(stopped.iter().map(|outcome| outcome.status)))
 }

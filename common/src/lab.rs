@@ -137,6 +137,8 @@ pub struct Lab {
     pub has_gpu_code: bool,
     /// The exercises that were compiled in.
     pub exercises: Vec<Exercise>,
+    /// What `bench` prints below its tables, if no exercise stopped it.
+    pub bench_epilogue: Option<fn(&Context<'_>) -> anyhow::Result<String>>,
     /// In a build for `cargo test`: which levels' features are on.
     test_features: Option<[bool; 3]>,
 }
@@ -144,7 +146,14 @@ pub struct Lab {
 impl Lab {
     #[doc(hidden)]
     pub fn new(name: &'static str, sources: Sources, has_gpu_code: bool) -> Self {
-        Self { name, sources, has_gpu_code, exercises: Vec::new(), test_features: None }
+        Self {
+            name,
+            sources,
+            has_gpu_code,
+            exercises: Vec::new(),
+            bench_epilogue: None,
+            test_features: None,
+        }
     }
 
     #[doc(hidden)]
