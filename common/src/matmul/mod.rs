@@ -1,15 +1,19 @@
 //! The matrix product C = A·B of row-major matrices: A is M×K, B is K×N, and C is M×N.
 
+pub mod accuracy;
 pub mod cublas;
 pub mod files;
 pub mod gemm;
 pub mod oracle;
+mod scratch;
+pub mod tuned;
 
 use std::path::{Path, PathBuf};
 
 use warplab::prelude::*;
 
 use self::cublas::Cublas;
+pub use self::scratch::Scratch;
 use crate::compare::{Mismatch, Output, sum_bound};
 use crate::{Answer, Axis, Case, Cost, Size, Sizes, Task, Timer, Timing, Values};
 
@@ -139,6 +143,17 @@ pub fn cost(size: &Size) -> Cost {
     }
 }
 
+/// Holds an answer against what any order of `f32` sums can give.
+fn judge(case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>> {
+    let ([m, n, k], [a, b]) = (case.size.extents(), inputs(case)?);
+    let truth = oracle::product(&a, &b, m, n, k);
+    let are_integers = case.values == Values::Integers;
+    // Each term is rounded once as a product, and then at most once in each of K - 1 additions.
+    let expected =
+        |index| (truth.values[index], sum_bound(k, truth.magnitudes[index], are_integers));
+    Ok(Output::matrix("c", m, n).close_to(&answer.values(), expected))
+}
+
 /// A product's three matrices on the device.
 struct Operands {
     a: DeviceBuffer<f32>,
@@ -159,6 +174,18 @@ impl Operands {
 
     fn answer(&self, inputs: &[Vec<f32>; 2]) -> Result<Answer> {
         self.unless_changed(Answer::of(&self.c.as_host_vec()?), inputs)
+    }
+
+    /// Times cuBLAS too, if the timer wants that. It overwrites C.
+    fn add_peer(&mut self, timing: Timing, timer: &Timer, [m, n, k]: [usize; 3]) -> Result<Timing> {
+        if !timer.wants_peer() {
+            return Ok(timing);
+        }
+        let Self { a, b, c } = self;
+        let peer = Cublas::load()?
+            .map(|cublas| timer.milliseconds(|| cublas.multiply(a, b, c, m, n, k)))
+            .transpose()?;
+        Ok(timing.with_peer("cuBLAS fp32", peer))
     }
 
     fn unless_changed(&self, answer: Answer, [a, b]: &[Vec<f32>; 2]) -> Result<Answer> {
@@ -201,24 +228,11 @@ impl Task for Matmul {
                 (operands.answer(&inputs)?, timing)
             }
         };
-        if !timer.wants_peer() {
-            return Ok((answer, timing));
-        }
-        let Operands { a, b, c } = &mut operands;
-        let peer = Cublas::load()?
-            .map(|cublas| timer.milliseconds(|| cublas.multiply(a, b, c, m, n, k)))
-            .transpose()?;
-        Ok((answer, timing.with_peer("cuBLAS fp32", peer)))
+        Ok((answer, operands.add_peer(timing, timer, [m, n, k])?))
     }
 
     fn judge(&self, case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>> {
-        let ([m, n, k], [a, b]) = (case.size.extents(), inputs(case)?);
-        let truth = oracle::product(&a, &b, m, n, k);
-        let are_integers = case.values == Values::Integers;
-        // Each term is rounded once as a product, and then at most once in each of K - 1 additions.
-        let expected =
-            |index| (truth.values[index], sum_bound(k, truth.magnitudes[index], are_integers));
-        Ok(Output::matrix("c", m, n).close_to(&answer.values(), expected))
+        judge(case, answer)
     }
 
     fn size_of_files(&self, files: &[PathBuf]) -> anyhow::Result<Size> {
