@@ -67,6 +67,12 @@ impl Plan {
         plan.with_context(|| format!("`{}` cannot run this", exercise.name))
     }
 
+    /// Leaves out the timing, and the generated cases that only a GPU runs.
+    pub fn keep_small(&mut self) {
+        self.timed = None;
+        self.on_gpu.retain(|case| self.is_users_own || self.emulated.contains(case));
+    }
+
     fn generated(task: &dyn Task, inputs: &Inputs, settings: &Settings) -> Result<Self> {
         let sizes = task.sizes();
         let sorts = inputs.values.map_or_else(|| task.values(), |values| vec![values]);
@@ -128,10 +134,13 @@ impl Plan {
             let case =
                 Case { files: inputs.files.clone(), ..Case::new(size, values, settings.seed) }
                     .in_variant(inputs.one_variant(task)?);
+            // The last case is the one whose answer is shown and saved.
+            let cases: Vec<_> =
+                task.stricter_case(&case).into_iter().chain([case.clone()]).collect();
             let admitted = settings.limits.admit_to_emulator(&cost);
             match (&settings.gpu, admitted) {
                 (None, Err(refusal)) => bail!("at {described} {refusal}"),
-                (None, Ok(())) => plan.emulated.push(case.clone()),
+                (None, Ok(())) => plan.emulated.extend(cases),
                 (Some(gpu), admitted) => {
                     if let Err(refusal) = settings.limits.admit_to_gpu(&cost, &gpu.info) {
                         bail!("at {described} {refusal}");
@@ -139,9 +148,9 @@ impl Plan {
                     // With a GPU at hand, nobody wants to wait minutes for the emulator.
                     let is_quick =
                         admitted.is_ok() && cost.steps <= settings.limits.max_steps / 16.0;
-                    plan.emulated.extend(is_quick.then(|| case.clone()));
+                    plan.emulated.extend(cases.iter().filter(|_| is_quick).cloned());
                     plan.timed = sizes.timed.as_ref().map(|_| case.clone());
-                    plan.on_gpu.push(case.clone());
+                    plan.on_gpu.extend(cases);
                 }
             }
             task.vet(&case)?;
