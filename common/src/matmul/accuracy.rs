@@ -13,8 +13,9 @@ const MOST_SAMPLES: usize = 4096;
 /// The split of each factor and the dropped product of the low parts each cost 2⁻²² of a term, which
 /// is 12 roundings' worth. The rest covers their products and the last additions.
 const SPLIT_ROUNDINGS: usize = 16;
-/// What scaled `f16` parts can lose of a value, as a share of the largest in its line: 2⁻⁵⁰.
-const FLOOR: f64 = 1.0 / (1u64 << 50) as f64;
+/// What a value far below the largest in its line can lose, as a share of that: 2⁻⁵⁰ to the last step of
+/// its low part, and as much to the dropped product of the low parts.
+const FLOOR: f64 = 1.0 / (1u64 << 49) as f64;
 
 /// Errors of the elements of C, each as a share of that element's Σ|aᵢbᵢ|.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

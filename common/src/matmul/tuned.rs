@@ -50,7 +50,7 @@ impl Tuned {
             [[1, 1, 1], [2, 3, 5], [15, 17, 33], [127, 129, 8], [129, 127, 31], [16, 17, 513]];
         let empty = [[0, 3, 2], [3, 0, 2], [3, 2, 0]];
         task.sizes.edges = edges.into_iter().chain(empty).map(Size::from).collect();
-        task.sizes.measured = [128, 256, 128].into();
+        task.sizes.measured = [128, 128, 512].into();
         task.sizes.large = [[1025, 771, 1027], [48, 32, 8192]].map(Size::from).into();
         task
     }
