@@ -1,20 +1,26 @@
 //! Every device function, with the same assertions in the emulator and on a GPU.
 
 mod atomics;
+mod copies;
 mod language;
 mod maths;
 mod memory;
 mod position;
+mod tensor_cores;
+mod warpgroups;
 mod warps;
 
 use anyhow::ensure;
 use common::Lab;
-use common::harness::Test;
+use common::harness::{Skipped, Test};
 use warplab::emulator::Config;
 use warplab::{BoundsChecks, Error, Session};
 
 /// A named check, which panics if a result is wrong.
 type Check = (&'static str, fn() -> warplab::Result<()>);
+
+/// A name, words from the finding that the emulator must give, and the code that earns it.
+type Misuse = (&'static str, &'static str, fn() -> warplab::Result<()>);
 
 /// The checks of a module, under their functions' names.
 macro_rules! checks {
@@ -34,7 +40,15 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
         language::CHECKS,
     ]
     .concat();
-    let tests = checks.into_iter().flat_map(|(name, check)| {
+    let by_arch = [
+        ("sm_70", checks),
+        ("sm_80", [copies::CHECKS, tensor_cores::CHECKS].concat()),
+        ("sm_90a", warpgroups::CHECKS.to_vec()),
+    ];
+    let checks = by_arch
+        .into_iter()
+        .flat_map(|(arch, checks)| checks.into_iter().map(move |check| (arch, check)));
+    let tests = checks.flat_map(|(arch, (name, check))| {
         let emulated = Test::new(format!("function::{name}::in_the_emulator"), move || {
             let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
             let result = check();
@@ -42,7 +56,10 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
             ensure!(findings.is_empty(), "{findings:#?}");
             result.map_err(Error::into_anyhow)
         });
-        let on_gpu = Test::on_gpu(lab, format!("function::{name}::on_a_gpu"), move |_| {
+        let on_gpu = Test::on_gpu(lab, format!("function::{name}::on_a_gpu"), move |settings| {
+            if settings.gpu.is_some_and(|gpu| !gpu.info.runs(arch)) {
+                return Ok(Some(Skipped(format!("needs {arch}"))));
+            }
             for checks in [BoundsChecks::On, BoundsChecks::Off] {
                 Session::gpu(0, checks).and_then(|_session| check()).map_err(Error::into_anyhow)?;
             }
@@ -50,5 +67,16 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
         });
         [emulated, on_gpu]
     });
-    tests.collect()
+    let misuses = [copies::MISUSES, tensor_cores::MISUSES, warpgroups::MISUSES].concat();
+    tests.chain(misuses.into_iter().map(is_found)).collect()
+}
+
+fn is_found((name, words, code): Misuse) -> Test {
+    Test::new(format!("function::misuse::{name}"), move || {
+        let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
+        let result = code();
+        let findings = session.finish().findings;
+        ensure!(findings.iter().any(|finding| finding.message.contains(words)), "{findings:#?}");
+        result.map_err(Error::into_anyhow)
+    })
 }
