@@ -1,0 +1,41 @@
+//! This lab's own commands.
+
+mod accuracy;
+mod ladder;
+mod measure;
+mod plot;
+mod series;
+mod settings;
+mod sweep;
+
+use std::process::ExitCode;
+
+use clap::Subcommand;
+use common::Context;
+use common::harness::Test;
+pub use ladder::below_bench;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Measure the basic level's kernel at many settings, with its registers and occupancy
+    Sweep(series::Files),
+    /// Show the speed that each idea adds, from plain tiles up to the levels in this build
+    Ladder(series::Files),
+    /// Compare the code's error with those of a plain f32 loop and of cuBLAS
+    Accuracy,
+}
+
+pub fn run(command: Command, context: &Context<'_>) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Sweep(files) => sweep::run(&files, context),
+        Command::Ladder(files) => ladder::run(&files, context),
+        Command::Accuracy => accuracy::run(context),
+    }
+}
+
+pub fn tests() -> Vec<Test> {
+    vec![
+        Test::new("sweep::every_setting_is_right", sweep::every_setting_is_right),
+        Test::new("sweep::shipped_counts_are_the_emulator's", sweep::shipped_counts_are_current),
+    ]
+}
