@@ -168,6 +168,11 @@ impl<'a> Context<'a> {
             .chain(&options.report)
             .chain(&options.json_file)
             .try_for_each(|path| output::check_writable(path))?;
+        for exercise in self.exercises.iter().filter(|_| options.backend == Backend::Gpu) {
+            if let Some(why) = self.settings.unfit_gpu(&*exercise.task) {
+                bail!("`{}` cannot use the GPU: {why}", exercise.name);
+            }
+        }
         let plans =
             self.exercises.iter().map(|exercise| Plan::new(exercise, &self.inputs, &self.settings));
         let mut plans = plans.collect::<Result<Vec<_>>>()?;
