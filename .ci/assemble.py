@@ -32,8 +32,11 @@ def assemble(job: tuple[Path, str]) -> bool:
 messages = [json.loads(line) for line in sys.stdin if line.startswith("{")]
 folders = {message["out_dir"] for message in messages if message["reason"] == "build-script-executed"}
 modules = sorted(ptx for folder in folders for ptx in Path(folder).glob("kernels/**/*.ptx"))
+errors = [path for folder in folders for path in Path(folder).glob("kernels/**/errors.txt") if path.read_text()]
+for path in errors:
+    print(f"{path.parent} does not compile for the GPU:\n{path.read_text()}")
 jobs = [(ptx, arch) for ptx in modules for arch in architectures(ptx)]
 with ThreadPoolExecutor(os.cpu_count()) as pool:
     results = list(pool.map(assemble, jobs))
 print(f"{sum(results)} of {len(jobs)} assemblies of {len(modules)} modules succeeded")
-sys.exit(0 if jobs and all(results) else 1)
+sys.exit(0 if jobs and all(results) and not errors else 1)
