@@ -21,9 +21,8 @@ def architectures(ptx: Path) -> list[str]:
 
 def assemble(job: tuple[Path, str]) -> bool:
     ptx, arch = job
-    # The build with bounds checks is never timed, so it need not be optimised here.
-    level = "-O0" if ptx.name == "checked.ptx" else "-O3"
-    if subprocess.run(["ptxas", f"-arch={arch}", level, ptx, "-o", os.devnull]).returncode != 0:
+    # Whether PTX is valid does not depend on optimising it, which would take minutes.
+    if subprocess.run(["ptxas", f"-arch={arch}", "-O0", ptx, "-o", os.devnull]).returncode != 0:
         print(f"{ptx} does not assemble for {arch}")
         return False
     return True

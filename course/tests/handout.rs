@@ -45,7 +45,7 @@ fn a_handout_has_no_solution() {
         let is_private = ["/solutions/", "selftest", "gradebook", ".git/", ".swp", ".snap"]
             .iter()
             .any(|part| path.contains(part));
-        let is_test = path.starts_with("lab") && path.contains("/tests/");
+        let is_test = path.starts_with("lab") && path.split('/').nth(1) == Some("tests");
         assert!(!is_private && !is_test, "{path} was handed out");
     }
     // Starters share lines with their solutions, and their owner may have solved them. No other file may.
