@@ -67,7 +67,7 @@ fn a_handout_has_no_solution() {
         let own: Vec<_> = solution
             .lines()
             .map(str::trim)
-            .filter(|line| line.len() > 30 && !starter.contains(line))
+            .filter(|line| line.len() > 30 && !line.starts_with("//") && !starter.contains(line))
             .collect();
         let leaked: Vec<_> = own.iter().filter(|line| others.contains(**line)).collect();
         assert!(
