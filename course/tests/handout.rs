@@ -7,6 +7,9 @@ use std::path::Path;
 
 use support::{Folder, finish, origin};
 
+/// The peer in that lab's `bench`. Like the starters that it copies, `handout` warns of it.
+const COPY_OF_A_STARTER: &str = "lab3-mri/src/baseline.rs";
+
 /// An instructor's copy. Its starters differ from the solutions even if someone has solved them here.
 fn instructor(scratch: &Path) -> Folder {
     let copy = origin().hand_out(&scratch.join("instructor"), "--with-solutions");
@@ -52,6 +55,7 @@ fn a_handout_has_no_solution() {
     let all = files(&instructor.0);
     let is_starter = |path: &str| {
         path.starts_with(".course/")
+            || path == COPY_OF_A_STARTER
             || all.contains(&path.replace("/src/", "/src/solutions/")) && path.contains("/src/")
     };
     let others: String = handed_out
