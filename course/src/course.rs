@@ -78,6 +78,14 @@ impl Course {
         self.root.join(lab).join("src/solutions/mod.rs").is_file()
     }
 
+    pub fn require_solutions(&self, lab: &str) -> Result<()> {
+        ensure!(
+            self.has_solutions(lab),
+            "the solutions of {lab} are withheld from this copy of the course"
+        );
+        Ok(())
+    }
+
     pub fn in_lab<'a>(&'a self, lab: &str) -> impl Iterator<Item = &'a Exercise> + Clone {
         self.exercises.iter().filter(move |exercise| exercise.lab == lab)
     }

@@ -24,11 +24,9 @@ pub fn run(
     is_dry_run: bool,
 ) -> Result<ExitCode> {
     ensure!(!host.starts_with('-') && !host.is_empty(), "`{host}` is not a host");
-    ensure!(
-        !choice.solution || course.has_solutions(&exercise.lab),
-        "the solutions of {} are withheld from this copy of the course",
-        exercise.lab
-    );
+    if choice.solution {
+        course.require_solutions(&exercise.lab)?;
+    }
     // The whole lab goes along, about a megabyte, so that the other machine needs nothing but Rust.
     let labs = vec![exercise.lab.clone()];
     let files = release::files(

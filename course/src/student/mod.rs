@@ -7,7 +7,7 @@ pub mod nsight;
 pub mod progress;
 pub mod update;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 
 use crate::cargo::{self, Built};
@@ -31,11 +31,9 @@ pub struct Choice {
 
 /// Builds the exercise's level. `None` if that does not compile.
 pub fn try_build(course: &Course, exercise: &Exercise, solution: bool) -> Result<Option<Built>> {
-    ensure!(
-        !solution || course.has_solutions(&exercise.lab),
-        "the solutions of {} are withheld from this copy of the course",
-        exercise.lab
-    );
+    if solution {
+        course.require_solutions(&exercise.lab)?;
+    }
     let features = [exercise.level.as_str(), "solutions"];
     cargo::build(&course.root, &exercise.lab, &features[..1 + usize::from(solution)])
 }
