@@ -73,10 +73,10 @@ impl Course {
         catalogs.sort_by_key(|(title, _, name)| (title.is_none(), title.clone(), name.clone()));
         let labs = catalogs.iter().map(|(.., name)| name.clone()).collect();
         let exercises = catalogs.into_iter().flat_map(|(_, catalog, lab)| {
-            let exercise = move |Entry { name, level, file, manual, hints }| Exercise {
+            let exercise = move |Entry { name, level, file, manual, hints, .. }| Exercise {
                 lab: lab.clone(),
                 name,
-                level,
+                level: level.to_string(),
                 file,
                 manual: format!("{lab}/{manual}"),
                 hints,

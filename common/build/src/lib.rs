@@ -1,13 +1,16 @@
 //! The build script of every lab.
 
-mod catalog;
-
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::Context;
 pub use anyhow::Result;
-pub use catalog::{Catalog, Entry, LEVELS};
+use lab_schema::Level;
+pub use lab_schema::catalog::{Catalog, Entry};
+
+/// The names of the levels, the easiest first.
+pub const LEVELS: [&str; 3] =
+    [Level::Basic.name(), Level::Intermediate.name(), Level::Advanced.name()];
 
 /// Compiles the lab's kernels, sets its `cfg`s, and writes what `common::lab!` includes.
 ///
@@ -26,7 +29,7 @@ pub fn main() -> Result<()> {
     }
     let values = LEVELS.map(|level| format!("{level:?}")).join(", ");
     println!("cargo::rustc-check-cfg=cfg(level, student, values({values}))");
-    println!("cargo::rustc-check-cfg=cfg(has_solutions)");
+    println!("cargo::rustc-check-cfg=cfg(has_solutions, has_attempts)");
     for level in levels {
         println!("cargo::rustc-cfg=level=\"{level}\"");
         if !is_on("solutions") {
@@ -40,7 +43,7 @@ pub fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={}", Catalog::FILE);
     let entries = Catalog::read(&package)?.exercises.into_iter().map(
         |Entry { name, level, file, manual, .. }| {
-            format!("[{name:?}, {level:?}, {file:?}, {manual:?}],\n")
+            format!("[{name:?}, \"{level}\", {file:?}, {manual:?}],\n")
         },
     );
     fs::write(

@@ -143,6 +143,10 @@ impl Task for Tuned {
         files::vet(case)
     }
 
+    fn output_endings(&self) -> &'static [&'static str] {
+        crate::npy::ENDINGS
+    }
+
     fn encode(&self, case: &Case, answer: &Answer, _path: &Path) -> anyhow::Result<Vec<u8>> {
         Ok(files::encode(case, answer))
     }

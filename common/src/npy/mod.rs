@@ -15,6 +15,9 @@ use npyz::{Order, WriteOptions, WriterBuilder};
 
 use self::header::Header;
 
+/// The ending of such a file, for [`Task::output_endings`](crate::Task::output_endings).
+pub const ENDINGS: &[&str] = &["npy"];
+
 /// Elements to convert at a time, so that a file's bytes are never held beside all of its values.
 const CHUNK: usize = 1 << 16;
 

@@ -2,7 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
-use crate::strategy;
+use lab_task::strategy;
 
 /// A file of this version, with the header that NumPy would write.
 fn file(version: u8, descr: &str, is_fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {

@@ -63,7 +63,7 @@ mod tests {
         let files = vec![folder.path().join("x.npy")];
         fs::write(&files[0], npy::encode(shape, values)).unwrap();
         let size = size_of(&files).unwrap();
-        (folder, Case { files, ..Case::new(size, Values::Random, 1) })
+        (folder, Case::new(size, Values::Random, 1).with_files(files))
     }
 
     #[test]

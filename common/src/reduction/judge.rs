@@ -23,10 +23,8 @@ pub fn judge(operation: Operation, case: &Case, got: f32) -> anyhow::Result<Opti
 
 /// The exact case of the same length, where the tolerance of `case` could hide a lost term.
 pub fn stricter_case(case: &Case) -> Option<Case> {
-    (roundings(case) >= LONGEST_STRICT).then(|| Case {
-        values: Values::Integers,
-        files: Vec::new(),
-        ..case.clone()
+    (roundings(case) >= LONGEST_STRICT).then(|| {
+        Case::new(case.size.clone(), Values::Integers, case.seed).in_variant(case.variant.clone())
     })
 }
 

@@ -53,5 +53,7 @@ fn answer_of(results: &[f32]) -> Answer {
             results[call]
         )
     });
-    Answer { breach, ..Answer::of(&[first]) }
+    let mut answer = Answer::of(&[first]);
+    answer.breach = breach;
+    answer
 }

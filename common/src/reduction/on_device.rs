@@ -182,6 +182,10 @@ impl Task for Reduction {
         files::vet(self.operation, case)
     }
 
+    fn output_endings(&self) -> &'static [&'static str] {
+        crate::npy::ENDINGS
+    }
+
     fn encode(&self, _: &Case, answer: &Answer, _: &Path) -> anyhow::Result<Vec<u8>> {
         Ok(files::encode(answer))
     }

@@ -139,6 +139,10 @@ impl Task for StreamedSum {
         files::vet(Operation::Sum, case)
     }
 
+    fn output_endings(&self) -> &'static [&'static str] {
+        crate::npy::ENDINGS
+    }
+
     fn encode(&self, _: &Case, answer: &Answer, _: &Path) -> anyhow::Result<Vec<u8>> {
         Ok(files::encode(answer))
     }

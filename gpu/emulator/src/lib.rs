@@ -8,7 +8,6 @@ mod config;
 mod counters;
 mod device;
 mod error;
-mod finding;
 mod footprint;
 mod kernel;
 pub mod limits;
@@ -26,7 +25,6 @@ pub use config::{Config, Waits};
 pub use counters::{Counters, Traffic};
 pub use device::{Device, device};
 pub use error::{Error, ErrorCode};
-pub use finding::{Finding, Kind, Label};
 pub use kernel::{BufferArg, Launch, Shape, thread};
 pub use memory::MemoryKind;
 pub use panic::{Panic, catch_panic};
@@ -35,5 +33,5 @@ pub use queue::{EventId, StreamId};
 pub use report::{
     AccessPattern, BufferUse, KernelReport, LineCounters, MemorySpace, Operation, Report,
 };
-pub use site::Site;
 pub use trace::{Call, Job, Trace};
+pub use warplab_findings::{Finding, Kind, Label, Site};

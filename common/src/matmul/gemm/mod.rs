@@ -219,6 +219,10 @@ impl Task for Gemm {
         files::refuse_overflow(case, [&input.a, &input.b], input.roundings(), reach)
     }
 
+    fn output_endings(&self) -> &'static [&'static str] {
+        crate::npy::ENDINGS
+    }
+
     fn encode(&self, case: &Case, answer: &Answer, _path: &Path) -> anyhow::Result<Vec<u8>> {
         Ok(files::encode(case, answer))
     }

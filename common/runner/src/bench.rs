@@ -1,0 +1,133 @@
+//! The `bench` command.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, ensure};
+use lab_schema::output;
+
+use crate::check::{Inputs, Outcome, Place, Plan, Settings, Trials, check};
+use crate::checklist::{Deed, Mark, Notebook};
+use crate::exercise::Exercise;
+use crate::lab::Context;
+use crate::render::{self, Row};
+use lab_task::{Case, Size, Values};
+
+pub fn run(
+    context: &Context<'_>,
+    checks_first: bool,
+    json_file: Option<&Path>,
+) -> Result<ExitCode> {
+    json_file.map_or(Ok(()), |path| output::check_for(path, output::JSON))?;
+    let gpu = context.require_gpu("bench")?;
+    let mut work = Vec::new();
+    for &exercise in &context.exercises {
+        if let Some(why) = context.settings.unfit_gpu(&*exercise.task) {
+            eprintln!("`{}` is skipped: {why}", exercise.name);
+            continue;
+        }
+        let (sizes, is_users_own) = (exercise.task.sizes(), !context.inputs.sizes.is_empty());
+        // A bad `--variant` is refused here, before anything is timed.
+        let variant = context.inputs.variant.clone();
+        Plan::new(exercise, &Inputs { variant, ..Inputs::default() }, &context.settings)?;
+        let fits = |size: &Size| {
+            context.settings.limits.admit_to_gpu(&exercise.task.cost(size), &gpu.info)
+        };
+        let mut chosen = Vec::new();
+        for size in if is_users_own { &context.inputs.sizes } else { &sizes.bench } {
+            match sizes.accept(size).and_then(|size| fits(&size).map(|()| size)) {
+                Ok(size) => chosen.push(size),
+                Err(why) if is_users_own => {
+                    return Err(why)
+                        .with_context(|| format!("`{}` cannot run {size}", exercise.name));
+                }
+                Err(why) => eprintln!("`{}` skips {size}: {why}", exercise.name),
+            }
+        }
+        work.extend((!chosen.is_empty()).then_some((exercise, chosen)));
+    }
+    ensure!(!work.is_empty(), "these exercises have no benchmark");
+
+    let say = |text: String| {
+        if !context.json {
+            render::print(&text)
+        }
+    };
+    say(context.heading.text());
+    let (mut rows, mut stopped) = (Vec::new(), Vec::new());
+    for (exercise, sizes) in work {
+        let first = rows.len();
+        let fault = if checks_first { first_fault(context, exercise)? } else { None };
+        let outcome = match fault {
+            None => measure(context, exercise, sizes, &mut rows)?,
+            fault => fault,
+        };
+        if rows.len() > first {
+            say(render::bench::table(exercise, &rows[first..], &gpu.info));
+        }
+        if let Some(last) = rows[first..].last().filter(|_| outcome.is_none()) {
+            let notebook = Notebook::of(context.lab, exercise, &context.settings);
+            notebook.note(Deed::Compared, &Mark::of_comparison(last, &gpu.info));
+        }
+        if let Some(outcome) = outcome {
+            say(render::text::outcome(context.lab, &outcome));
+            stopped.push(outcome);
+        }
+    }
+    let json =
+        render::json::bench(context.lab, &context.heading, context.settings.seed, &rows, &stopped);
+    json_file.map_or(Ok(()), |path| output::write(path, json.as_bytes()))?;
+    if context.json {
+        render::print(&json);
+    } else if let Some(epilogue) =
+        context.lab.bench_epilogue.filter(|_| stopped.is_empty() && context.settings.cuda.is_none())
+    {
+        render::print(&epilogue(context)?);
+    }
+    Ok(context.exit_code(stopped.iter().map(|outcome| outcome.status)))
+}
+
+/// A time means nothing for racy code, and an endless kernel is better met in the emulator. C++ kernels
+/// face the same small cases on the GPU.
+fn first_fault<'a>(context: &Context<'_>, exercise: &'a Exercise) -> Result<Option<Outcome<'a>>> {
+    let gpu = context.settings.gpu.clone().filter(|_| context.settings.cuda.is_some());
+    let settings = Settings { gpu, ..context.settings.clone() };
+    let mut plan = Plan::new(exercise, &Inputs::default(), &settings)?;
+    plan.keep_small();
+    Ok(Some(check(exercise, &plan, &settings)?).filter(|outcome| !outcome.is_right()))
+}
+
+/// Adds a row for each size. Returns the outcome that stopped it, if one did.
+fn measure<'a>(
+    context: &Context<'_>,
+    exercise: &'a Exercise,
+    sizes: Vec<Size>,
+    rows: &mut Vec<Row>,
+) -> Result<Option<Outcome<'a>>> {
+    if let Err(why) = exercise.task.prepare_peer(&context.require_gpu("bench")?.info) {
+        eprintln!("`{}` is timed without its peer: {why:#}", exercise.name);
+    }
+    let mut trials = Trials::new(exercise, &context.settings);
+    for size in sizes {
+        let case =
+            Case::new(size, context.inputs.values.unwrap_or(Values::Random), context.settings.seed)
+                .in_variant(context.inputs.one_variant(&*exercise.task)?);
+        if let Some(stricter) = exercise.task.stricter_case(&case) {
+            let trial = trials.run(&stricter, Place::FastGpu)?;
+            if !trial.passed() {
+                return Ok(Some(Outcome::of_stopped(exercise, trial)));
+            }
+        }
+        let trial = trials.run(&case, Place::TimedGpu { with_peer: true })?;
+        match trial.timing.clone().filter(|_| trial.passed()) {
+            Some(timing) => rows.push(Row {
+                name: exercise.name,
+                cost: exercise.task.cost(&case.size),
+                size: case.size,
+                timing,
+            }),
+            None => return Ok(Some(Outcome::of_stopped(exercise, trial))),
+        }
+    }
+    Ok(None)
+}

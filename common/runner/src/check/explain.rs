@@ -1,0 +1,200 @@
+//! Puts a wrong answer or a returned error into words.
+
+use std::ops::Range;
+
+use warplab::emulator::{BufferUse, Finding, Kind, Site};
+
+use super::{Place, Trial};
+use lab_task::Cost;
+use lab_task::compare::{Cell, Mismatch, Output};
+
+/// The finding for an error that the host code returned. `code` is the driver's.
+pub fn error(message: String, site: Site, code: Option<u32>) -> Finding {
+    let kind = match code {
+        // An illegal address, and a failed bounds check.
+        Some(700 | 710) => Kind::OutOfBounds,
+        Some(716) => Kind::Misaligned,
+        // Too many registers for the block.
+        Some(701) => Kind::InvalidLaunch,
+        Some(702) => Kind::Timeout,
+        _ if message.starts_with("`cuLaunchKernel`") && code == Some(1) => Kind::InvalidLaunch,
+        _ => Kind::Panic,
+    };
+    let finding = Finding::new(kind, message).label(site, "the error came back here");
+    match kind {
+        Kind::OutOfBounds | Kind::Misaligned => {
+            finding.note("a kernel's fault comes back from the next call that waits for it")
+        }
+        Kind::InvalidLaunch => finding
+            .help("use smaller blocks, or bound the registers with `#[kernel(max_threads = ..)]`"),
+        _ => finding,
+    }
+}
+
+/// Adds what the oracle found to `trial`.
+pub fn answer(trial: &mut Trial, mismatch: Option<Mismatch>, cost: &Cost) {
+    match (mismatch, trial.findings.first_mut()) {
+        (None, Some(fault)) => {
+            fault.notes.push("the answer was right this time, but nothing guarantees it".to_owned())
+        }
+        (None, None) => trial.findings.extend(not_computed(trial, cost)),
+        (Some(mismatch), Some(fault)) => {
+            fault.notes.push(format!("the answer was wrong too: {}", mismatch.message));
+            trial.map = mismatch.map;
+        }
+        (Some(mismatch), None) => {
+            let finding = wrong_result(trial, mismatch);
+            trial.findings.push(finding);
+        }
+    }
+}
+
+/// The finding for answers that are each close enough, but differ between schedules.
+pub fn varying_bits() -> Finding {
+    Finding::new(Kind::WrongResult, "the answer's bits change with the order in which threads run")
+        .note("each answer was close enough, but this exercise asks for the same bits on every run")
+        .help("rounding depends on the order of additions, and atomics add in order of arrival; give each part a slot of its own, and add the slots in a fixed order")
+}
+
+/// The finding for an answer that is right without the C++ kernels.
+pub fn idle_cuda(rust_file: &str) -> Finding {
+    Finding::new(Kind::WrongResult, "the answer is right, but no C++ kernel computed it")
+        .note("it stays right when their launches do nothing")
+        .help(format!("only the kernels that {rust_file} declares are replaced; launch those"))
+}
+
+/// A right answer that the kernels cannot have computed.
+fn not_computed(trial: &Trial, cost: &Cost) -> Option<Finding> {
+    let counters = &trial.report.counters;
+    let read = counters.global_loads.bytes + counters.constant_loads.bytes;
+    let written = counters.global_stores.bytes + counters.global_atomics.bytes;
+    let has_work = trial.place == Place::Emulator && cost.output_bytes > 0.0 && cost.flops > 0.0;
+    let is_short = (read as f64) < cost.input_bytes || (written as f64) < cost.output_bytes;
+    (has_work && is_short).then(|| {
+        Finding::new(Kind::WrongResult, "the answer is right, but no kernel computed it")
+            .note(format!("kernels read {read} of the input's {} bytes, and wrote {written} of the output's {}", cost.input_bytes, cost.output_bytes))
+            .help("do the work in a `#[kernel]`, and return what it wrote")
+    })
+}
+
+fn wrong_result(
+    trial: &mut Trial,
+    Mismatch { message, notes, mut map, help, .. }: Mismatch,
+) -> Finding {
+    let mut finding = Finding { notes, ..Finding::new(Kind::WrongResult, message) };
+    if let Some(help) = help {
+        trial.map = map;
+        return finding.help(help);
+    }
+    let report = &trial.report;
+    if trial.place == Place::Emulator && report.kernels.is_empty() {
+        finding = finding.note("no kernel was launched");
+    }
+    for kernel in report.kernels.iter().take(2) {
+        let [grid, block] = [kernel.grid.0, kernel.block.0];
+        let threads = warplab::emulator::Shape(std::array::from_fn(|axis| {
+            grid[axis].saturating_mul(block[axis])
+        }));
+        let text = format!(
+            "a grid of {} with blocks of {} covers {threads} thread{}",
+            kernel.grid,
+            kernel.block,
+            if threads.count() == 1 { "" } else { "s" }
+        );
+        finding = finding.label(kernel.launched_at.clone(), text);
+    }
+
+    let mut help = match trial.cuda {
+        None => {
+            "print the indices and values of one wrong element with `gpu_printf!`, and compare them with the formula"
+        }
+        Some(_) => {
+            "print one wrong element's indices and values with `printf`; `cargo lab sanitize NAME --cuda` looks for races"
+        }
+    };
+    for BufferUse { name, len, unread, .. } in
+        report.buffers.iter().filter(|buffer| is_input(buffer) && !buffer.unread.is_empty())
+    {
+        finding = finding
+            .note(format!("no thread read {}", part_of(name, unread, &Output::vector("", *len))));
+        help = "check that an index counts the blocks before this one, and that the strides and loop bounds reach all of the input";
+    }
+    if let Some(map) = &mut map {
+        let fits = |buffer: &&BufferUse| buffer.len == map.output.count() && !is_input(buffer);
+        let candidates = || report.buffers.iter().rev().filter(fits);
+        match candidates().find(|buffer| buffer.downloaded).or_else(|| candidates().next()) {
+            Some(BufferUse { name, unwritten, downloaded, .. })
+                if !unwritten.is_empty() || !downloaded =>
+            {
+                if unwritten.is_empty() {
+                    finding = finding.note(format!("`{name}` was never copied back to the host"));
+                    help = "copy the output back after the launch, and return that copy";
+                } else {
+                    unwritten
+                        .iter()
+                        .cloned()
+                        .flatten()
+                        .for_each(|index| map.mark(index, Cell::Unwritten));
+                    finding = finding
+                        .note(format!("no thread wrote {}", part_of(name, unwritten, &map.output)));
+                    help = "check that the grid covers the output: round up with `div_ceil`, count the blocks before this one, \
+                            and give x and y the same meaning in the launch and in the kernel";
+                }
+            }
+            _ => {}
+        }
+    }
+    trial.map = map;
+    finding.help(help)
+}
+
+/// Whether the host filled it, and no kernel wrote to it.
+fn is_input(buffer: &BufferUse) -> bool {
+    let is_untouched = buffer.unwritten.first() == Some(&(0..buffer.len));
+    buffer.uploaded && is_untouched && !buffer.downloaded
+}
+
+/// Such as "rows 16..17 of `c`". `runs` are sorted, disjoint and not empty.
+fn part_of(name: &str, runs: &[Range<usize>], layout: &Output) -> String {
+    let count: usize = runs.iter().map(Range::len).sum();
+    if count == layout.count() {
+        return format!("any of `{name}`");
+    }
+    if let Some(rows) = layout.rows {
+        // A grid that is too small leaves out everything but a corner.
+        let columns = layout.columns;
+        let is_missing = |index: usize| {
+            runs.get(runs.partition_point(|run| run.end <= index))
+                .is_some_and(|run| run.contains(&index))
+        };
+        let width = runs[0].start.min(columns);
+        let height = (0..rows).find(|row| is_missing(row * columns)).unwrap_or(rows);
+        let is_corner = count == rows * columns - width * height
+            && (0..height * width).all(|i| !is_missing(i / width * columns + i % width));
+        if is_corner {
+            let below = (height < rows).then(|| format!("rows {height}..{rows}"));
+            let beside = (width < columns).then(|| format!("columns {width}..{columns}"));
+            let parts: Vec<_> = below.into_iter().chain(beside).collect();
+            return format!(
+                "{} of `{name}`; only its first {height}×{width} elements were reached",
+                parts.join(" or ")
+            );
+        }
+    }
+    let listed: Vec<_> = runs.iter().take(3).map(|run| format!("`{name}[{run:?}]`")).collect();
+    let more = if runs.len() > 3 { ", …" } else { "" };
+    format!("{}{more} ({count} of {} elements)", listed.join(", "), layout.count())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_part_is_named_by_rows_and_columns_where_it_can_be() {
+        let matrix = Output::matrix("c", 3, 4);
+        let corner = "rows 2..3 or columns 3..4 of `c`; only its first 2×3 elements were reached";
+        assert_eq!(part_of("c", &[3..4, 7..12], &matrix), corner);
+        assert_eq!(part_of("c", &[1..2, 7..9], &matrix), "`c[1..2]`, `c[7..9]` (3 of 12 elements)");
+    }
+}

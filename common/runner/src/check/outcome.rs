@@ -1,0 +1,200 @@
+//! The result of checking an exercise.
+
+use anyhow::Result;
+use lab_schema::Status;
+use warplab::DeviceInfo;
+use warplab::emulator::{Finding, Site};
+
+use super::{Place, Plan, Trial, Trials, search, waits};
+use crate::exercise::Exercise;
+use crate::score::Checklist;
+use lab_task::{Answer, Case, Measured, Timing};
+
+/// More about a failure, whose smallest case is [`Outcome::shown`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The user's own case, if that is what failed first and it was then shrunk.
+    pub shrunk_from: Option<Case>,
+    /// Families of shapes that pass, in words.
+    pub passing: Vec<String>,
+}
+
+/// What happened on a GPU.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GpuRun {
+    /// The GPU.
+    pub device: DeviceInfo,
+    /// The cases that passed there, with bounds checks and without.
+    pub cases: usize,
+    /// The case that was timed, and its time.
+    pub timed: Option<(Case, Timing)>,
+    /// The latest case, and its answer.
+    pub latest: Option<(Case, Answer)>,
+}
+
+impl GpuRun {
+    pub(super) fn new(device: DeviceInfo) -> Self {
+        Self { device, cases: 0, timed: None, latest: None }
+    }
+}
+
+/// All that a check found out.
+#[non_exhaustive]
+pub struct Outcome<'a> {
+    /// What was checked.
+    pub exercise: &'a Exercise,
+    /// The verdict.
+    pub status: Status,
+    /// The cases that passed in the emulator.
+    pub emulated_cases: usize,
+    /// The run that a report shows: the smallest failure, else the user's own case, else the measured one.
+    pub shown: Option<Trial>,
+    /// Set once a failure has been looked into.
+    pub failure: Option<Failure>,
+    /// Each target of the goal, once all cases have passed in the emulator.
+    pub goal: Vec<Measured>,
+    /// Set once the GPU's turn has come.
+    pub gpu: Option<GpuRun>,
+    /// Why the GPU gets no turn, if it lacks what the exercise needs.
+    pub why_no_gpu: Option<String>,
+    /// The C++ file whose kernels ran in place of the exercise's. The emulator then had no turn.
+    pub cuda: Option<String>,
+    /// Set if it was asked for, and the code is right.
+    pub checklist: Option<Checklist>,
+    /// What each of the user's own cases printed when it first ran, if it printed anything.
+    pub own_prints: Vec<(Case, String)>,
+    /// Whether the user asked to see all of that.
+    pub shows_prints: bool,
+}
+
+impl<'a> Outcome<'a> {
+    pub(super) fn new(exercise: &'a Exercise) -> Self {
+        Self {
+            exercise,
+            status: Status::Failed,
+            emulated_cases: 0,
+            shown: None,
+            failure: None,
+            goal: Vec::new(),
+            gpu: None,
+            why_no_gpu: None,
+            cuda: None,
+            checklist: None,
+            own_prints: Vec::new(),
+            shows_prints: false,
+        }
+    }
+
+    /// The outcome of a single trial that did not pass, for a command to report.
+    pub fn of_stopped(exercise: &'a Exercise, trial: Trial) -> Self {
+        let status = if trial.todo.is_some() { Status::Todo } else { Status::Failed };
+        Self { status, cuda: trial.cuda.clone(), shown: Some(trial), ..Self::new(exercise) }
+    }
+
+    /// The file that holds the kernels.
+    pub fn file(&self) -> &str {
+        self.cuda.as_ref().unwrap_or(&self.exercise.file)
+    }
+
+    /// Whether every answer was right, and free of faults.
+    pub fn is_right(&self) -> bool {
+        matches!(self.status, Status::Passed | Status::Slow)
+    }
+
+    /// What is wrong.
+    pub fn findings(&self) -> &[Finding] {
+        self.shown
+            .as_ref()
+            .filter(|_| self.status == Status::Failed)
+            .map_or(&[], |trial| &trial.findings)
+    }
+
+    /// The `todo!()` that was reached.
+    pub fn todo(&self) -> Option<&Site> {
+        self.shown.as_ref()?.todo.as_ref()?.as_ref()
+    }
+
+    /// The latest right answer, from the GPU if there was one.
+    pub fn answer(&self) -> Option<(&Case, &Answer)> {
+        let on_gpu = self
+            .gpu
+            .as_ref()
+            .and_then(|gpu| gpu.latest.as_ref())
+            .map(|(case, answer)| (case, answer));
+        let emulated =
+            || self.shown.as_ref().and_then(|trial| Some((&trial.case, trial.answer.as_ref()?)));
+        on_gpu.or_else(emulated).filter(|_| self.is_right())
+    }
+
+    /// Takes a trial in, and returns whether it passed. One that failed is looked into.
+    pub(super) fn add(
+        &mut self,
+        trial: Trial,
+        trials: &mut Trials<'_>,
+        plan: &Plan,
+    ) -> Result<bool> {
+        let is_new = self.own_prints.iter().all(|(case, _)| *case != trial.case);
+        if plan.chosen.contains(&trial.case) && is_new && !trial.printed.is_empty() {
+            self.own_prints.push((trial.case.clone(), trial.printed.clone()));
+        }
+        if trial.passed() {
+            self.add_passed(trial, plan);
+            return Ok(true);
+        }
+        if trial.todo.is_some() {
+            (self.status, self.shown) = (Status::Todo, Some(trial));
+            return Ok(false);
+        }
+        let (first, first_map) = (trial.case.clone(), trial.map.clone());
+        let mut smallest = search::shrink(trial, trials)?;
+        if smallest.place == Place::Emulator
+            && let Some(finding) = waits::missing_wait(&smallest, trials)?
+        {
+            smallest.findings = vec![finding];
+        }
+        let shrunk_from = (plan.is_users_own && first != smallest.case).then_some(first);
+        // The smallest case is the easiest to debug, but the user's own makes the better picture.
+        if shrunk_from.is_some() {
+            smallest.map = first_map;
+        }
+        self.failure =
+            Some(Failure { shrunk_from, passing: search::passing_shapes(&smallest, trials)? });
+        self.shown = Some(smallest);
+        Ok(false)
+    }
+
+    /// Keeps each target's worst figure. The run to show is the first, or the furthest from a missed target.
+    pub(super) fn measure(&mut self, trial: &Trial, plan: &Plan) {
+        let mut is_worst = false;
+        for (position, target) in self.exercise.goal.0.iter().enumerate() {
+            let measured = target.measure(&trial.report, &trial.case);
+            match self.goal.get_mut(position) {
+                None => self.goal.push(measured),
+                Some(worst) if target.is_worse(&measured, worst) => {
+                    is_worst |= !measured.met;
+                    *worst = measured;
+                }
+                Some(_) => {}
+            }
+        }
+        if self.shown.is_none() || is_worst && !plan.is_users_own {
+            self.shown = Some(trial.clone());
+        }
+    }
+
+    fn add_passed(&mut self, trial: Trial, plan: &Plan) {
+        if trial.place == Place::Emulator {
+            self.emulated_cases += 1;
+            if plan.is_users_own && plan.emulated.contains(&trial.case) {
+                self.shown = Some(trial);
+            }
+            return;
+        }
+        let Some(gpu) = &mut self.gpu else { return };
+        gpu.cases += usize::from(trial.place == Place::FastGpu);
+        gpu.timed = trial.timing.map(|timing| (trial.case.clone(), timing));
+        gpu.latest = trial.answer.map(|answer| (trial.case, answer));
+    }
+}

@@ -1,0 +1,100 @@
+//! The order in which a plan's cases run.
+
+use std::thread;
+
+use anyhow::{Result, ensure};
+
+use super::{GpuRun, Outcome, Place, Plan, Settings, Status, Trials, plan};
+use crate::exercise::Exercise;
+use lab_task::{Case, Task, Values};
+
+/// Runs `plan`, stopping at the first case that fails.
+pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Result<Outcome<'a>> {
+    let mut outcome = Outcome::new(exercise);
+    outcome.why_no_gpu = settings.unfit_gpu(&*exercise.task);
+    outcome.shows_prints = plan.shows_prints;
+    outcome.cuda = settings.cuda.as_ref().map(|source| source.path.clone());
+    let settings = &settings.suited_to(&*exercise.task);
+    ensure!(settings.cuda.is_none() || settings.gpu.is_some(), "C++ kernels need a GPU");
+    let mut trials = Trials::new(exercise, settings);
+
+    let is_right = (settings.cuda.is_some() || in_the_emulator(&mut outcome, &mut trials, plan)?)
+        && on_the_gpu(&mut outcome, &mut trials, plan)?;
+    if is_right {
+        let meets_goal = outcome.goal.iter().all(|target| target.met);
+        outcome.status = if meets_goal { Status::Passed } else { Status::Slow };
+    }
+    Ok(outcome)
+}
+
+/// The size at which the goal is judged, in each variant.
+pub(crate) fn measured_cases(task: &dyn Task, seed: u64) -> Vec<Case> {
+    let case = Case::new(task.sizes().measured, Values::Random, seed);
+    plan::every_variant(task).into_iter().map(|variant| case.clone().in_variant(variant)).collect()
+}
+
+/// Returns whether all cases passed.
+fn in_the_emulator(
+    outcome: &mut Outcome<'_>,
+    trials: &mut Trials<'_>,
+    plan: &Plan,
+) -> Result<bool> {
+    let (exercise, settings) = (trials.exercise, trials.settings);
+    // The goal is judged at its own size. Beside the user's own cases, a second worker runs that.
+    let mut measured = measured_cases(&*exercise.task, settings.seed);
+    measured.retain(|_| !plan.is_users_own || !exercise.goal.0.is_empty());
+    // A goal must hold in every variant. Without one, the counters are wanted for the user's.
+    if plan.variant.is_some() && exercise.goal.0.is_empty() {
+        measured.truncate(1);
+        measured.iter_mut().for_each(|case| case.variant.clone_from(&plan.variant));
+    }
+    let quietly = Settings { shows_progress: false, ..settings.clone() };
+    thread::scope(|scope| {
+        let beside = plan
+            .is_users_own
+            .then(|| scope.spawn(|| Trials::new(exercise, &quietly).until_one_fails(&measured)));
+        for case in &plan.emulated {
+            if !outcome.add(trials.run(case, Place::Emulator)?, trials, plan)? {
+                return Ok(false);
+            }
+        }
+        let runs = match beside {
+            Some(thread) => {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?
+            }
+            None => trials.until_one_fails(&measured)?,
+        };
+        for trial in runs {
+            if trial.passed() {
+                outcome.measure(&trial, plan);
+            }
+            if !outcome.add(trial, trials, plan)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    })
+}
+
+/// Returns whether all cases passed, as they do where there is no GPU to run any.
+fn on_the_gpu(outcome: &mut Outcome<'_>, trials: &mut Trials<'_>, plan: &Plan) -> Result<bool> {
+    let (exercise, settings) = (trials.exercise, trials.settings);
+    let Some(gpu) = &settings.gpu else { return Ok(true) };
+    outcome.gpu = Some(GpuRun::new(gpu.info.clone()));
+    let checked =
+        plan.on_gpu.iter().flat_map(|case| [(case, Place::CheckedGpu), (case, Place::FastGpu)]);
+    let timed = plan.timed.iter().map(|case| (case, Place::TimedGpu { with_peer: false }));
+    for (case, place) in checked.chain(timed) {
+        if !outcome.add(trials.run(case, place)?, trials, plan)? {
+            return Ok(false);
+        }
+    }
+    // The emulator has not seen these kernels at work, so this must show that they did it.
+    if settings.cuda.is_some()
+        && let Some(trial) = trials.idle_cuda(&measured_cases(&*exercise.task, settings.seed)[0])?
+    {
+        outcome.shown = Some(trial);
+        return Ok(false);
+    }
+    Ok(true)
+}

@@ -1,0 +1,53 @@
+//! What all checks of one run share.
+
+use lab_task::Task;
+use warplab::{DeviceInfo, cpp};
+
+use crate::limits::Limits;
+
+/// A GPU that can run the kernels.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    /// Its number for the driver.
+    pub ordinal: u32,
+    /// What it is.
+    pub info: DeviceInfo,
+}
+
+/// What all checks of one run share.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Decides the random sizes, the numbers and the emulator's schedule.
+    pub seed: u64,
+    /// The GPU to use after the emulator.
+    pub gpu: Option<Gpu>,
+    /// C++ kernels in place of the exercise's own. They run on the GPU alone.
+    pub cuda: Option<cpp::Source>,
+    /// How much a run may take.
+    pub limits: Limits,
+    /// Whether a long case shows its progress on standard error.
+    pub shows_progress: bool,
+}
+
+impl Settings {
+    /// The seed of a run that names none.
+    pub const DEFAULT_SEED: u64 = 1;
+
+    /// Settings for the emulator alone.
+    pub fn new(limits: Limits) -> Self {
+        Self { seed: Self::DEFAULT_SEED, gpu: None, cuda: None, limits, shows_progress: false }
+    }
+
+    /// Why the GPU cannot run `task`, if there is one that cannot.
+    pub fn unfit_gpu(&self, task: &dyn Task) -> Option<String> {
+        let (info, arch) = (&self.gpu.as_ref()?.info, task.arch()?);
+        let refusal = format!("it needs {arch}, and {} is sm_{}", info.name, info.sm_version());
+        (!info.runs(arch)).then_some(refusal)
+    }
+
+    /// These settings, without a GPU that cannot run `task`.
+    pub(super) fn suited_to(&self, task: &dyn Task) -> Self {
+        Self { gpu: self.gpu.clone().filter(|_| self.unfit_gpu(task).is_none()), ..self.clone() }
+    }
+}

@@ -1,0 +1,29 @@
+//! Starts a lab's test binary as the lab's program, for tests of its command line.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use lab_schema::report::Report;
+
+/// Set in the environment of a test binary that is to be the lab.
+const MARK: &str = "WARPLAB_TEST_AS_LAB";
+
+pub fn is_asked_to_act_as_lab() -> bool {
+    env::var_os(MARK).is_some()
+}
+
+/// Runs the lab in the emulator, in `folder`, with these arguments between spaces. Its exercises are the
+/// solutions, and each attempt as `EXERCISE::ATTEMPT`.
+///
+/// It returns the exit status, and the report or else the lab's reason for not running.
+pub fn run_as_lab(folder: &Path, arguments: &str) -> Result<(i32, Result<Report>)> {
+    let output = Command::new(env::current_exe()?)
+        .env(MARK, "1")
+        .current_dir(folder)
+        .args(["--json", "--backend", "emulator"])
+        .args(arguments.split_whitespace().map(|word| word.trim_matches('\'')))
+        .output()?;
+    Ok((output.status.code().context("the lab was killed")?, Report::parse(&output.stdout)))
+}

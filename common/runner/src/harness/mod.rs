@@ -1,0 +1,15 @@
+//! A lab's tests, for `cargo test`.
+//!
+//! A lab's program is its own test binary, with `harness = false`. Only so can it hold both the
+//! student's code and the solutions, and start itself as a worker.
+
+mod as_lab;
+mod attempts;
+mod exercises;
+mod test;
+
+pub(crate) use as_lab::is_asked_to_act_as_lab;
+pub use as_lab::run_as_lab;
+pub(crate) use attempts::tests_of_attempts;
+pub use exercises::tests_of;
+pub use test::{Skipped, Test, run, settings};

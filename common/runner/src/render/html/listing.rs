@@ -1,0 +1,85 @@
+//! The source, with its counters and findings beside each line.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+use warplab::emulator::{Counters, Label, Report};
+
+use super::prose::prose;
+use crate::check::Outcome;
+use crate::lab::Lab;
+use crate::render::remarks::Remark;
+use crate::render::{count, figure};
+
+pub fn anchor(outcome: &Outcome<'_>, file: &str, line: u32) -> String {
+    format!("{}:{file}:{line}", outcome.exercise.name)
+}
+
+/// The exercise's file, and each other one that counted anything or has a finding.
+pub fn files(lab: &Lab, outcome: &Outcome<'_>, report: &Report, remarks: &[Remark]) -> Markup {
+    let mut marks: Vec<(&str, Label)> = Vec::new();
+    marks.extend(
+        outcome
+            .findings()
+            .iter()
+            .flat_map(|finding| &finding.labels)
+            .map(|label| ("finding", label.clone())),
+    );
+    marks.extend(remarks.iter().filter_map(|remark| {
+        Some(("remark", Label { text: remark.message.clone(), ..remark.label.clone()? }))
+    }));
+    marks.extend(
+        outcome
+            .todo()
+            .map(|site| ("remark", Label { site: site.clone(), text: "start here".to_owned() })),
+    );
+
+    let counted = report.kernels.iter().flat_map(|kernel| &kernel.lines);
+    let mut others: BTreeSet<_> = counted
+        .clone()
+        .map(|line| &line.file)
+        .chain(marks.iter().map(|(_, label)| &label.site.file))
+        .collect();
+    others.remove(&outcome.exercise.file);
+    let counters_of = |file: &str, number: u32| {
+        let mut sum = Counters::default();
+        counted
+            .clone()
+            .filter(|line| line.file == file && line.line == number)
+            .for_each(|line| sum += line.counters);
+        sum
+    };
+    html! {
+        @for file in std::iter::once(&outcome.exercise.file).chain(others) {
+            @if let Some(text) = lab.sources.get(file) {
+                h3 { code { (file) } }
+                div.scroll { table.listing {
+                    @for (number, line) in (1..).zip(text.lines()) {
+                        @let here = marks.iter().filter(|(_, label)| label.site.file == *file && label.site.line == number);
+                        tr id=(anchor(outcome, file, number)) class=[here.clone().next().map(|(class, _)| class)] {
+                            td.number { (number) }
+                            td.code.comment[line.trim_start().starts_with("//")] { (line) }
+                            td.counts {
+                                @for (class, label) in here { div.(class) { (prose(&label.text)) } }
+                                (counts(&counters_of(file, number)))
+                            }
+                        }
+                    }
+                } }
+            }
+        }
+    }
+}
+
+fn counts(counters: &Counters) -> Markup {
+    html! {
+        @for (name, unit, traffic) in counters.traffic().into_iter().filter(|(_, _, traffic)| traffic.requests > 0) {
+            div.wasteful[traffic.cost >= 2 * traffic.least_cost] {
+                (count(traffic.requests)) " " (name.replace('_', " ")) " requests × " b { (figure(traffic.cost_per_request())) } " " (unit)
+                ", " (figure(traffic.lanes_per_request())) " lanes"
+            }
+        }
+        @if counters.barriers > 0 { div { (count(counters.barriers)) " barriers" } }
+        @if counters.warp_operations > 0 { div { (count(counters.warp_operations)) " warp operations" } }
+    }
+}

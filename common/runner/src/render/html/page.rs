@@ -1,0 +1,129 @@
+//! The page, and the section of each exercise.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::prose::prose;
+use super::{access, listing, map, roofline};
+use crate::check::{GpuRun, Outcome, Status, Trial};
+use crate::lab::Lab;
+use crate::render::bench::{Rates, kernel_lines};
+use crate::render::{Heading, figure, remarks, replay, text};
+
+/// The whole page.
+pub fn page(lab: &Lab, heading: &Heading, outcomes: &[Outcome<'_>]) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (lab.name) " report" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                header {
+                    h1 { (lab.name) }
+                    p { "What ran: " (heading.sentence()) "." }
+                    @if outcomes.len() > 1 {
+                        nav { @for outcome in outcomes { a href={ "#" (outcome.exercise.name) } { (outcome.exercise.name) " " (badge(outcome.status)) } } }
+                    }
+                }
+                @for outcome in outcomes { (exercise(lab, outcome)) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn badge(status: Status) -> Markup {
+    html! { span.badge.(status.to_string()) { (status) } }
+}
+
+fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Markup {
+    let exercise = outcome.exercise;
+    let report = outcome.shown.as_ref().map(|trial| trial.report.clone()).unwrap_or_default();
+    let remarks =
+        if outcome.status == Status::Failed { Vec::new() } else { remarks::remarks(&report) };
+    html! {
+        section id=(exercise.name) {
+            h2 { (exercise.name) " " small { (exercise.level) } " " (badge(outcome.status)) }
+            @match (outcome.status, &outcome.shown) {
+                (Status::Todo, _) => p { "Replace the " code { "todo!()" } " that is marked below." },
+                (Status::Failed, Some(trial)) => (failure(lab, outcome, trial)),
+                _ => (success(outcome)),
+            }
+            @for remark in &remarks { div.card.remark { b { (prose(&remark.message)) } p { (prose(remark.help)) } } }
+            (listing::files(lab, outcome, &report, &remarks))
+            (access::pictures(lab, &report))
+        }
+    }
+}
+
+fn failure(lab: &Lab, outcome: &Outcome<'_>, trial: &Trial) -> Markup {
+    html! {
+        @for finding in &trial.findings {
+            div.card.finding {
+                b { span.kind { (finding.kind) } " " (prose(&finding.message)) }
+                ul {
+                    @for label in finding.labels.iter().rev() {
+                        li { a href={ "#" (listing::anchor(outcome, &label.site.file, label.site.line)) } { "line " (label.site.line) } ": " (prose(&label.text)) }
+                    }
+                    @for note in &finding.notes { li { (prose(note)) } }
+                }
+                @if let Some(help) = &finding.help { p { b { "Likely repair: " } (prose(help)) } }
+            }
+        }
+        @for sentence in text::about_failure(outcome, trial) { p { (sentence) } }
+        pre { (replay(lab, outcome.exercise, trial)) }
+        (printed(trial))
+        @if let Some(map) = &trial.map { (map::picture(map)) }
+    }
+}
+
+fn printed(trial: &Trial) -> Markup {
+    let (shown, left_out) = text::excerpt(&trial.printed);
+    html! {
+        @if !shown.is_empty() {
+            h3 { "What it printed" }
+            pre { (shown.join("\n")) @if left_out > 0 { "\n… and " (left_out) " more lines" } }
+        }
+    }
+}
+
+fn success(outcome: &Outcome<'_>) -> Markup {
+    let (task, sizes) = (&outcome.exercise.task, outcome.exercise.task.sizes());
+    html! {
+        p { (text::about_cases(outcome)) }
+        @if !outcome.goal.is_empty() {
+            h3 { "Goal, at " (sizes.describe(&sizes.measured)) }
+            table.figures {
+                @for target in &outcome.goal {
+                    tr {
+                        td { (target.name) @if !target.met { br; small { (prose(target.advice)) } } }
+                        td { b { (figure(target.value)) } }
+                        td { (target.relation) " " (figure(target.bound)) }
+                        td { @if target.met { span.badge.passed { "met" } } @else { span.badge.slow { "missed" } } }
+                    }
+                }
+            }
+        }
+        @if let Some(trial) = &outcome.shown {
+            @if task.is_about_printing() { (printed(trial)) }
+            h3 { "Counted at " (sizes.describe_case(&trial.case)) }
+            table.figures {
+                @for (position, row) in text::traffic_table(&trial.report.counters).iter().enumerate() {
+                    tr { @for cell in row { @if position == 0 { th { (cell) } } @else { td { (cell) } } } }
+                }
+            }
+            p { (text::other_counts(&trial.report.counters)) }
+        }
+        @if let Some(GpuRun { device, timed: Some((case, timing)), .. }) = &outcome.gpu {
+            @let rates = Rates::new(&task.cost(&case.size), timing.milliseconds, device);
+            h3 { "Timed on " (device.name) " at " (sizes.describe_case(case)) }
+            p { b { (figure(timing.milliseconds)) " ms" } ": " (rates.describe(&**task)) @if let Some(time) = timing.copy_milliseconds { ". Copies: " (figure(time)) " ms" } }
+            @for line in kernel_lines(timing) { p { (prose(&line)) } }
+            (roofline::picture(outcome, device, &rates))
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The runner's side.
+
+use std::io::{self, BufReader};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use warplab::emulator::Progress;
+
+use super::protocol::{MARK, Message, Reply, Request, receive, send};
+
+/// Names the command that starts a worker, as a JSON list of words.
+const COMMAND: &str = "WARPLAB_WORKER_COMMAND";
+
+/// What a run prints beyond this is dropped.
+const MAX_PRINTED_BYTES: usize = 1 << 20;
+
+/// How long a worker may take to exit.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// How a request ended. After any but a reply, the worker is gone.
+pub enum Ended {
+    Replied(Box<Reply>),
+    Crashed(ExitStatus),
+    Hung(Duration),
+    OutOfMemory(u64),
+}
+
+/// A worker process. Dropping it ends the process.
+pub struct Worker {
+    process: Child,
+    requests: Option<ChildStdin>,
+    messages: Receiver<Message>,
+    printed: Arc<Mutex<Vec<u8>>>,
+}
+
+impl Worker {
+    pub fn start(memory_bytes: u64) -> Result<Self> {
+        let (pipe, into_pipe) = io::pipe()?;
+        let mut command = worker_command()?;
+        command
+            .env(MARK, memory_bytes.to_string())
+            .stdin(Stdio::piped())
+            .stdout(into_pipe.try_clone()?)
+            .stderr(into_pipe);
+        let mut process = command.spawn().context("cannot start a worker process")?;
+        let requests = process.stdin.take();
+
+        let (sender, messages) = mpsc::sync_channel(16);
+        let printed = Arc::new(Mutex::new(Vec::new()));
+        let kept = Arc::clone(&printed);
+        thread::spawn(move || {
+            let mut pipe = BufReader::with_capacity(1 << 16, pipe);
+            let mut keep = |text: &[u8]| {
+                let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+                let room = MAX_PRINTED_BYTES - kept.len();
+                kept.extend(&text[..text.len().min(room)]);
+            };
+            while receive(&mut pipe, memory_bytes, &mut keep)
+                .is_ok_and(|message| sender.send(message).is_ok())
+            {}
+        });
+        Ok(Self { process, requests, messages, printed })
+    }
+
+    /// Runs one case. `watch` sees each heartbeat.
+    pub fn ask(
+        &mut self,
+        request: &Request,
+        patience: Duration,
+        mut watch: impl FnMut(Progress),
+    ) -> Result<Ended> {
+        // A worker that has died shows below, as a closed pipe.
+        let _ = self.requests.as_mut().map(|pipe| send(pipe, request));
+        let (mut turns, mut silence, mut latest) = (0, Duration::ZERO, Instant::now());
+        while silence < patience {
+            match self.messages.recv_timeout(Duration::from_millis(200)) {
+                Ok(Message::Done(reply)) => return Ok(Ended::Replied(reply)),
+                Ok(Message::OutOfMemory(bytes)) => return Ok(Ended::OutOfMemory(bytes)),
+                Ok(Message::Heartbeat(progress)) => {
+                    if std::mem::replace(&mut turns, progress.turns) != turns {
+                        silence = Duration::ZERO;
+                    }
+                    watch(progress);
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    // It may have closed the pipe and lived on.
+                    thread::sleep(Duration::from_millis(50));
+                    let _ = self.process.kill();
+                    return Ok(Ended::Crashed(self.process.wait()?));
+                }
+            }
+            // Time in which the whole machine slept, or this process was stopped, does not count.
+            silence += std::mem::replace(&mut latest, Instant::now())
+                .elapsed()
+                .min(Duration::from_secs(1));
+        }
+        Ok(Ended::Hung(patience))
+    }
+
+    /// What the worker has printed since the last call.
+    pub fn take_printed(&mut self) -> String {
+        let bytes =
+            std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+/// Whether the code that runs is that of another build, as in marking.
+pub fn is_another_program() -> bool {
+    env::var_os(COMMAND).is_some()
+}
+
+/// This program, unless whoever marks a class names another: a student's build, in a sandbox.
+fn worker_command() -> Result<Command> {
+    let Ok(words) = env::var(COMMAND) else {
+        return Ok(Command::new(env::current_exe()?));
+    };
+    let words: Vec<String> = serde_json::from_str(&words)
+        .context("WARPLAB_WORKER_COMMAND must be a JSON list of words")?;
+    let (program, arguments) = words.split_first().context("WARPLAB_WORKER_COMMAND is empty")?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Ok(command)
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // With its input closed, a worker exits by itself. A profiler needs that to write its results.
+        drop(self.requests.take());
+        let deadline = Instant::now() + GRACE;
+        while self.messages.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok()
+            && Instant::now() < deadline
+        {}
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

@@ -1,0 +1,109 @@
+//! The worker's side.
+
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, io, process, thread};
+
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use warplab::emulator::{Report, catch_panic, progress};
+use warplab::{BoundsChecks, Error, Session, cpp};
+
+use super::protocol::{Ending, MARK, Message, Mode, Reply, Request, receive, send};
+use crate::exercise::Exercise;
+use lab_task::Timer;
+
+const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// If this process was started as a worker, it serves the runner and then exits.
+pub fn serve_if_asked(exercises: &[Exercise]) {
+    let Some(memory_bytes) = env::var(MARK).ok().and_then(|bytes| bytes.parse().ok()) else {
+        return;
+    };
+    let (requests, received) = mpsc::channel();
+    thread::spawn(move || {
+        while let Ok(request) = receive::<Request>(&mut io::stdin().lock(), u64::MAX, |_| {}) {
+            let _ = requests.send(request);
+        }
+        // The runner has gone, and an endless loop in the student's code must not outlive it.
+        process::exit(0);
+    });
+    thread::spawn(move || beat(memory_bytes));
+
+    for request in received {
+        let reply = Message::Done(Box::new(serve(exercises, &request)));
+        // The driver prints a kernel's text through C's buffers.
+        // SAFETY: a null stream means all of them.
+        unsafe { libc::fflush(std::ptr::null_mut()) };
+        // It holds both locks, so that nothing is printed into the middle of a frame.
+        let _stderr = io::stderr().lock();
+        let _ = send(io::stdout().lock(), &reply);
+    }
+    process::exit(0);
+}
+
+/// Shows that the emulator is making headway, and ends a worker that is about to fill the machine.
+fn beat(memory_bytes: u64) {
+    let (mut system, pid) = (System::new(), sysinfo::Pid::from_u32(process::id()));
+    loop {
+        thread::sleep(HEARTBEAT);
+        let memory_only = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory_only);
+        let held = system.process(pid).map_or(0, sysinfo::Process::memory);
+        if held > memory_bytes {
+            let _ = send(io::stdout().lock(), &Message::OutOfMemory(held));
+            process::exit(1);
+        }
+        let _ = send(io::stdout().lock(), &Message::Heartbeat(progress()));
+    }
+}
+
+fn serve(exercises: &[Exercise], request: &Request) -> Reply {
+    let mut session = None;
+    let ending = match catch_panic(|| run(exercises, request, &mut session)) {
+        Ok(Ok(ending)) => ending,
+        Ok(Err(error)) => match error.cause().downcast_ref::<cpp::Refusal>() {
+            Some(refusal) => Ending::Refused(refusal.clone()),
+            None => Ending::Failed {
+                message: format!("{:#}", error.cause()),
+                site: error.location().into(),
+                code: error.failure().map(|failure| failure.code),
+            },
+        },
+        Err(panic) if panic.is_todo() => Ending::Todo(panic.site),
+        Err(panic) => Ending::Panicked { message: panic.message, site: panic.site },
+    };
+    Reply { ending, report: session.map_or_else(Report::default, Session::finish) }
+}
+
+/// The session is kept outside, so that its report survives a panic.
+fn run(
+    exercises: &[Exercise],
+    request: &Request,
+    session: &mut Option<Session>,
+) -> warplab::Result<Ending> {
+    let Request { exercise, code, case, mode, cuda } = request;
+    let exercise = exercises.iter().find(|found| found.name == exercise && found.code == *code);
+    let task = &exercise
+        .ok_or_else(|| Error::msg("the program was rebuilt while it ran; run it again"))?
+        .task;
+    *session = Some(match *mode {
+        Mode::Emulated(ref config) => Session::emulated(config.clone())?,
+        Mode::Gpu { device, checks_bounds: true } => Session::gpu(device, BoundsChecks::On)?,
+        Mode::Gpu { device, .. } | Mode::Timed { device, .. } => {
+            Session::gpu(device, BoundsChecks::Off)?
+        }
+    });
+    cuda.as_ref().map_or(Ok(()), cpp::replace)?;
+    let ending = match *mode {
+        Mode::Timed { with_peer, .. } => {
+            let (answer, timing) = task.time(case, &Timer::new(with_peer)?)?;
+            Ending::Answered(answer, Some(timing))
+        }
+        _ => Ending::Answered(task.run(case)?, None),
+    };
+    // A kernel that nothing waited for may still fault or print. The emulator's report has its own.
+    if !matches!(mode, Mode::Emulated(_)) && !task.ruins_context() {
+        warplab::synchronize()?;
+    }
+    Ok(ending)
+}

@@ -1,0 +1,15 @@
+//! What labs and `cargo lab` must agree on: a lab's catalog, its report, and the files in which a student's
+//! progress is kept. It knows nothing of how code is run.
+
+pub mod catalog;
+pub mod output;
+pub mod progress;
+pub mod records;
+pub mod report;
+mod root;
+pub mod stored;
+pub mod terminal;
+mod words;
+
+pub use root::{STATE, course_root};
+pub use words::{Code, Level, State, Status};

@@ -1,0 +1,316 @@
+//! What a lab's program reports with `--json`. `docs/running.md` describes the fields; later versions only
+//! add to them, and an added field has a default so that older reports are still read.
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use warplab_findings::{Kind, Site};
+
+use crate::stored::{self, Format};
+use crate::words::{Code, Level, State, Status};
+
+/// The report of the default command.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    /// Whose code ran, and on what.
+    #[serde(flatten)]
+    pub run: Run,
+    /// One verdict for each exercise that ran.
+    #[serde(default)]
+    pub exercises: Vec<Verdict>,
+}
+
+impl Report {
+    /// Fails, with the lab's reason, if it could not run.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if let Ok(Refusal { error, .. }) = stored::parse_json(bytes) {
+            bail!("{error}");
+        }
+        stored::parse_json(bytes).context("the lab gave no report")
+    }
+
+    /// The verdict of a run of one exercise.
+    pub fn only(self) -> Result<Verdict> {
+        self.exercises.into_iter().next().context("the lab's report is empty")
+    }
+}
+
+/// What stands in for a report when the run could not start.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    /// The version of the format.
+    pub format: Format,
+    /// The lab's name.
+    pub lab: String,
+    /// The cause.
+    pub error: String,
+}
+
+/// The fields that every report starts with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    /// The version of the format.
+    pub format: Format,
+    /// The lab's name.
+    pub lab: String,
+    /// Whose code ran.
+    pub code: Code,
+    /// Whether a GPU was used.
+    pub backend: Backend,
+    /// The name of the GPU, or of the emulator.
+    pub device: String,
+    /// Why no GPU was used, unless the user chose so.
+    pub why_no_gpu: Option<String>,
+    /// Decides the cases and the emulator's schedule.
+    pub seed: u64,
+}
+
+/// What a run used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// The emulator alone.
+    Emulator,
+    /// A GPU.
+    Gpu,
+}
+
+/// All that was found out about one exercise.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verdict {
+    /// The exercise.
+    pub name: String,
+    /// Its level.
+    pub level: Level,
+    /// The verdict.
+    pub status: Status,
+    /// The file that holds its code, from the course's root on.
+    pub file: String,
+    /// What is wrong.
+    pub findings: Vec<Finding>,
+    /// The limit at which the code was stopped, if it was.
+    #[serde(default)]
+    pub stopped_by: Option<Limit>,
+    /// The report as a terminal shows it. It is for people, and no program should search it.
+    pub text: String,
+    /// The size that a GPU times.
+    pub timed_size: Option<String>,
+    /// The `todo!()` that was reached.
+    pub todo: Option<Site>,
+    /// How many cases passed in the emulator.
+    pub cases: usize,
+    /// The size of the case that the report shows.
+    pub size: Option<String>,
+    /// The variant of that case.
+    pub variant: Option<String>,
+    /// The command that runs a failed case again.
+    pub replay: Option<String>,
+    /// Families of shapes that pass although that case fails, in words.
+    pub passing: Vec<String>,
+    /// What that case printed.
+    pub printed: Option<String>,
+    /// What the emulator counted in it.
+    pub counters: Counters,
+    /// The same, by kernel and line.
+    pub kernels: Vec<Kernel>,
+    /// What is slow, though not wrong.
+    pub remarks: Vec<Remark>,
+    /// Each target of the goal, once it has been measured.
+    pub goal: Vec<Target>,
+    /// Whether the exercise has a goal.
+    pub has_goal: bool,
+    /// The C++ file whose kernels ran.
+    pub cuda: Option<String>,
+    /// The score of `--checklist`.
+    pub checklist: Option<Checklist>,
+    /// What happened on a GPU.
+    pub gpu: Option<OnGpu>,
+    /// Why this exercise did not use the GPU.
+    pub why_no_gpu: Option<String>,
+}
+
+impl Verdict {
+    /// The names of the targets that the code missed.
+    pub fn missed(&self) -> impl Iterator<Item = &str> {
+        self.goal.iter().filter(|target| !target.met).map(|target| target.name.as_str())
+    }
+
+    /// Whether a C++ file was refused.
+    pub fn does_not_compile(&self) -> bool {
+        self.findings.iter().any(|finding| finding.kind == Kind::CompileError)
+    }
+}
+
+/// What a run can have too little of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    /// Steps in the emulator, or seconds without progress.
+    Time,
+    /// The host's memory.
+    Memory,
+}
+
+/// Counts by name. `docs/counters.md` lists them.
+pub type Counters = Map<String, Value>;
+
+/// A fault.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    /// The sort of fault.
+    pub kind: Kind,
+    /// The file of its main place.
+    pub file: String,
+    /// The line of that place.
+    pub line: u32,
+    /// The headline.
+    pub message: String,
+    /// The places involved, the main one first.
+    pub labels: Vec<Label>,
+    /// Facts that narrow down the cause.
+    pub notes: Vec<String>,
+    /// The likely repair.
+    pub help: Option<String>,
+    /// How often it happened.
+    pub count: u64,
+}
+
+/// A remark on one place in the source.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Label {
+    /// The place.
+    #[serde(flatten)]
+    pub site: Site,
+    /// What happened there.
+    pub text: String,
+}
+
+/// One kernel in the emulator, summed over its launches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    /// Its name.
+    pub name: String,
+    /// Blocks along x, y and z.
+    pub grid: [usize; 3],
+    /// Threads of a block along x, y and z.
+    pub block: [usize; 3],
+    /// Shared memory for each block.
+    pub shared_bytes: usize,
+    /// Its counts.
+    pub counters: Counters,
+    /// The same by line.
+    pub lines: Vec<Line>,
+}
+
+/// The counts of one line that are not 0.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    /// The file.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Its counts.
+    pub counters: Counters,
+}
+
+/// Something that is slow, though not wrong.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Remark {
+    /// The file, if it has a place.
+    pub file: Option<String>,
+    /// The line of that place.
+    pub line: Option<u32>,
+    /// What is slow.
+    pub message: String,
+    /// The likely repair.
+    pub help: String,
+}
+
+/// How the code did against one target of its goal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Target {
+    /// The figure's name.
+    pub name: String,
+    /// What the run had; `None` if that is no finite number.
+    pub value: Option<f64>,
+    /// "at most" or "at least".
+    pub relation: String,
+    /// What it should have.
+    pub bound: f64,
+    /// Whether it does.
+    pub met: bool,
+    /// How to get there.
+    pub advice: String,
+    /// The variant that did worst.
+    pub variant: Option<String>,
+}
+
+/// The best practices that the code follows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checklist {
+    /// How many are met.
+    pub score: usize,
+    /// How many there are.
+    pub out_of: usize,
+    /// Each of them.
+    pub lines: Vec<Practice>,
+}
+
+/// One line of the checklist.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Practice {
+    /// "Memory", "Execution" or "Code quality".
+    pub group: String,
+    /// The practice.
+    pub name: String,
+    /// The verdict.
+    pub state: State,
+    /// What was seen, in words.
+    pub measurement: String,
+    /// The page of the appendix that helps.
+    pub page: String,
+}
+
+/// What happened on a GPU.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OnGpu {
+    /// How many cases passed there.
+    pub cases: usize,
+    /// The timed run, if there was one.
+    #[serde(flatten)]
+    pub timed: Option<Timed>,
+}
+
+/// A run that a GPU timed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Timed {
+    /// Its size.
+    pub size: String,
+    /// The milliseconds of all the work that the answer needs.
+    pub ms: f64,
+    /// Those of the copies, if the code makes them itself.
+    pub copy_ms: Option<f64>,
+    /// Operations and bytes a second, and their shares of the card's peaks, by name.
+    pub rates: Map<String, Value>,
+    /// Each kernel's resources.
+    pub kernels: Vec<TimedKernel>,
+}
+
+/// One kernel on a GPU, summed over its launches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TimedKernel {
+    /// The name of its PTX entry.
+    pub name: String,
+    /// How often it was launched.
+    pub launches: usize,
+    /// The time of those launches together.
+    pub milliseconds: f64,
+    /// Registers for each thread.
+    pub registers: usize,
+    /// Local memory for each thread.
+    pub local_bytes: usize,
+    /// Shared memory for each block.
+    pub shared_bytes: usize,
+    /// The share of an SM's threads that can be resident.
+    pub occupancy: f64,
+}

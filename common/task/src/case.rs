@@ -1,0 +1,131 @@
+//! One input to an exercise.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::size::Size;
+
+/// The sort of numbers in a generated input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[non_exhaustive]
+pub enum Values {
+    /// Distinct, between -1 and 1.
+    Random,
+    /// Small whole numbers other than 0, so that sums are exact in any order and one lost term shows.
+    Integers,
+    /// Distinct, between 0 and 1, so that rounding errors of one sign add up.
+    Positive,
+}
+
+impl fmt::Display for Values {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+/// All that an input is made from. The worker and the judge each make it for themselves.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Case {
+    /// One extent for each of the task's axes.
+    pub size: Size,
+    /// The sort of numbers.
+    pub values: Values,
+    /// Decides the numbers, and the emulator's schedule.
+    pub seed: u64,
+    /// The user's own data, from `--input`. If there is any, it replaces the generated numbers.
+    pub files: Vec<PathBuf>,
+    /// The form of the problem, for a task that has [`crate::Task::variants`].
+    pub variant: Option<String>,
+}
+
+impl Case {
+    /// A generated case.
+    pub fn new(size: Size, values: Values, seed: u64) -> Self {
+        Self { size, values, seed, files: Vec::new(), variant: None }
+    }
+
+    /// The same case, in this form of the problem.
+    #[must_use]
+    pub fn in_variant(self, variant: Option<String>) -> Self {
+        Self { variant, ..self }
+    }
+
+    /// The same case, at this size.
+    #[must_use]
+    pub fn at_size(self, size: Size) -> Self {
+        Self { size, ..self }
+    }
+
+    /// The same case, on the user's own data.
+    #[must_use]
+    pub fn with_files(self, files: Vec<PathBuf>) -> Self {
+        Self { files, ..self }
+    }
+
+    /// The `len` numbers of the case's `array`th input.
+    pub fn floats(&self, array: u64, len: usize) -> Vec<f32> {
+        (0..len)
+            .into_par_iter()
+            .with_min_len(1 << 16)
+            .map(|index| self.float(array, index))
+            .collect()
+    }
+
+    /// One of those numbers: for inputs too long to hold.
+    #[inline]
+    pub fn float(&self, array: u64, index: usize) -> f32 {
+        const SPAN: i32 = 1 << 24;
+        // A permutation of 24 bits, so that no two of 2^24 neighbouring elements are equal.
+        let key = self.bits(array, index / SPAN as usize);
+        let shuffled = [0, 20, 40].into_iter().fold(index as u32, |bits, shift| {
+            let bits =
+                bits.wrapping_add((key >> shift) as u32).wrapping_mul(0x9E_3779) % SPAN as u32;
+            bits ^ bits >> 11
+        }) as i32;
+        match self.values {
+            Values::Random => (2 * shuffled + 1 - SPAN) as f32 / SPAN as f32,
+            Values::Integers => {
+                [-4.0, -3.0, -2.0, -1.0, 1.0, 2.0, 3.0, 4.0][shuffled as usize >> 21]
+            }
+            Values::Positive => (shuffled + 1) as f32 / SPAN as f32,
+        }
+    }
+
+    /// 64 random bits for element `index` of the case's `array`th input.
+    #[inline]
+    pub fn bits(&self, array: u64, index: usize) -> u64 {
+        mix(mix(mix(self.seed).wrapping_add(array)).wrapping_add(index as u64))
+    }
+}
+
+/// One step of the SplitMix64 generator.
+#[inline]
+fn mix(state: u64) -> u64 {
+    let bits = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let bits = (bits ^ bits >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let bits = (bits ^ bits >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    bits ^ bits >> 31
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_values_are_distinct_signed_and_follow_the_seed() {
+        let floats =
+            |seed, array| Case::new(Size::from([1]), Values::Random, seed).floats(array, 100_000);
+        let mut values = floats(1, 0);
+        assert_eq!(values, floats(1, 0));
+        assert_ne!(values, floats(2, 0));
+        assert_ne!(values, floats(1, 1));
+        assert!((49_000..51_000).contains(&values.iter().filter(|value| **value < 0.0).count()));
+        values.sort_by(f32::total_cmp);
+        assert!(values.windows(2).all(|pair| -1.0 < pair[0] && pair[0] < pair[1] && pair[1] < 1.0));
+    }
+}

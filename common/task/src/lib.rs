@@ -1,0 +1,18 @@
+//! What an exercise is judged by. A [`Task`] makes inputs from seeded [`Case`]s, calls the code, and
+//! compares its answer with an oracle's. A [`Goal`] says what a right answer must also achieve.
+
+mod case;
+pub mod compare;
+mod goal;
+mod size;
+mod sizes;
+pub mod strategy;
+mod task;
+mod timer;
+
+pub use case::{Case, Values};
+pub use goal::{Goal, Measure, Measured, Target};
+pub use size::Size;
+pub use sizes::{Axis, Sizes};
+pub use task::{Answer, Cost, Resident, Task, poisoned};
+pub use timer::{Timer, Timing};
