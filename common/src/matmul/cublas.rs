@@ -3,11 +3,10 @@
 use std::ffi::c_void;
 use std::path::PathBuf;
 use std::ptr;
-use std::sync::LazyLock;
 
-use libloading::Library;
+use warplab::DeviceMemory;
 use warplab::prelude::*;
-use warplab::{DeviceMemory, toolkit};
+use warplab_system::libraries::CUBLAS;
 
 type Handle = *mut c_void;
 type Create = unsafe extern "system" fn(*mut Handle) -> i32;
@@ -30,16 +29,9 @@ type Sgemm = unsafe extern "system" fn(
     i32,
 ) -> i32;
 
-const NAMES: [&str; 3] = cfg_select! {
-    windows => ["cublas64_13.dll", "cublas64_12.dll", "cublas64_11.dll"],
-    _ => ["libcublas.so.13", "libcublas.so.12", "libcublas.so.11"],
-};
-
-static LIBRARY: LazyLock<Option<(PathBuf, Library)>> = LazyLock::new(|| toolkit::library(&NAMES));
-
 /// Where cuBLAS was found, if it was.
 pub fn location() -> Option<PathBuf> {
-    LIBRARY.as_ref().map(|(path, _)| path.clone())
+    CUBLAS.location()
 }
 
 /// A cuBLAS handle on the current GPU. In its default mode it multiplies in true `f32`, not in TF32.
@@ -52,7 +44,7 @@ pub struct Cublas {
 impl Cublas {
     /// `None` if the machine has no cuBLAS.
     pub fn load() -> Result<Option<Self>> {
-        let Some((_, library)) = LIBRARY.as_ref() else { return Ok(None) };
+        let Some(library) = CUBLAS.load() else { return Ok(None) };
         let mut handle = ptr::null_mut();
         // SAFETY: these are the signatures in `cublas_api.h`, and the library is never unloaded.
         unsafe {

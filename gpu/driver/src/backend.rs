@@ -26,7 +26,7 @@ pub fn backend() -> Backend {
         let backend = match env::var("WARPLAB_BACKEND").as_deref() {
             Ok("emulator") => Backend::Emulator,
             Ok("gpu") => Backend::Gpu,
-            _ => crate::probe().map_or(Backend::Emulator, |_| Backend::Gpu),
+            _ => warplab_system::probe().map_or(Backend::Emulator, |_| Backend::Gpu),
         };
         select(backend);
         backend

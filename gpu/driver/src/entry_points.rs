@@ -7,9 +7,7 @@ use std::ffi::{c_char, c_void};
 use warplab_emulator::ErrorCode;
 
 use crate::emulated::{devices, memory, streams};
-use crate::{Backend, Failure, backend, failure, library, watched};
-
-const NOT_SUPPORTED: u32 = ErrorCode::NotSupported as u32;
+use crate::{Backend, Failure, backend, failure, watched};
 
 /// A row is a signature, then what the emulator does for it, then what wraps the real call.
 macro_rules! entry_points {
@@ -17,17 +15,7 @@ macro_rules! entry_points {
         /// The real driver's functions.
         pub mod real {
             use super::*;
-            $(
-                pub unsafe fn $name($($argument: $ty),*) -> u32 {
-                    type Function = unsafe extern "system" fn($($ty),*) -> u32;
-                    static FUNCTION: std::sync::LazyLock<Option<Function>> = std::sync::LazyLock::new(|| {
-                        // SAFETY: this is the function's signature in `cuda.h`.
-                        unsafe { library::function(stringify!($name)) }
-                    });
-                    // SAFETY: the caller keeps to the driver's contract.
-                    FUNCTION.map_or(NOT_SUPPORTED, |function| unsafe { function($($argument),*) })
-                }
-            )*
+            warplab_system::driver_functions! { $(pub fn $name($($argument: $ty),*);)* }
         }
         $(
             #[unsafe(no_mangle)]

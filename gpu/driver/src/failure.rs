@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt;
 
-use crate::library;
+use warplab_system::driver::explain;
 
 /// `cuEventQuery` and `cuStreamQuery` answer with it; it is no failure.
 const NOT_READY: u32 = 600;
@@ -59,7 +59,7 @@ pub(crate) fn check(call: &'static str, code: u32) -> u32 {
     if code == 0 || code == NOT_READY {
         return code;
     }
-    let (name, reason) = library::explain(code);
+    let (name, reason) = explain(code);
     Failure { call, code, name, reason }.record()
 }
 

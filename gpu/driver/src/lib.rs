@@ -7,11 +7,10 @@ mod backend;
 mod emulated;
 mod entry_points;
 mod failure;
-mod library;
 mod watched;
 
 pub use backend::{Backend, backend, select};
 pub use emulated::require_context;
 pub use failure::{Failure, take_failure};
-pub use library::{NoGpu, probe};
+pub use warplab_system::{NoGpu, probe};
 pub use watched::{poison_allocations, time_copies};

@@ -10,7 +10,6 @@ mod device;
 mod error;
 mod footprint;
 mod kernel;
-pub mod limits;
 mod memory;
 mod panic;
 mod progress;
@@ -34,4 +33,4 @@ pub use report::{
     AccessPattern, BufferUse, KernelReport, LineCounters, MemorySpace, Operation, Report,
 };
 pub use trace::{Call, Job, Trace};
-pub use warplab_findings::{Finding, Kind, Label, Site};
+pub use warplab_findings::{Finding, Kind, Label, Site, limits};

@@ -1,9 +1,10 @@
-//! Faults in GPU programs, and their places in the source.
+//! Faults in GPU programs, their places in the source, and the limits of the device that finds them.
 //!
 //! The emulator finds them. They have a crate of their own so that a program can read a report without
 //! linking the emulator.
 
 mod finding;
+pub mod limits;
 mod site;
 
 pub use finding::{Finding, Kind, Label};

@@ -30,7 +30,6 @@ mod memory;
 mod modules;
 mod session;
 pub mod timing;
-pub mod toolkit;
 
 pub use cust;
 pub use error::{Error, Result};
@@ -48,6 +47,7 @@ pub use warplab_device::{
 pub use warplab_driver::{Backend, Failure, NoGpu, backend, probe};
 pub use warplab_emulator as emulator;
 pub use warplab_macros::{constant, device, kernel};
+pub use warplab_system::toolkit;
 
 /// The names that kernels and their host code use.
 pub mod prelude {

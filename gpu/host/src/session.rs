@@ -6,14 +6,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use cust::CudaFlags;
 use cust::context::Context;
 use cust::device::Device;
-use warplab_driver::{Backend, poison_allocations, probe, select};
+use warplab_driver::{Backend, poison_allocations, select};
 use warplab_emulator::{Config, Report, device};
 
-use crate::{DeviceInfo, Error, Result};
-
-/// CUDA 11.8 is the first whose driver reads PTX 7.8.
-const OLDEST_DRIVER: (u32, u32) = (11, 8);
-const OLDEST_ARCH: &str = "sm_70";
+use crate::{DeviceInfo, Result};
 
 /// A process has one back end at a time.
 static EXCLUSIVE: Mutex<()> = Mutex::new(());
@@ -49,12 +45,7 @@ impl Session {
 
     /// A run on the GPU with this number.
     pub fn gpu(ordinal: u32, checks: BoundsChecks) -> Result<Self> {
-        let count = probe()?;
-        if ordinal as usize >= count {
-            return Err(Error::msg(format!(
-                "there is no GPU {ordinal}: the driver sees {count}, counted from 0"
-            )));
-        }
+        warplab_system::Gpu::numbered(ordinal)?;
         let session = Self::start(Backend::Gpu, ordinal)?;
         session.set_checks(checks);
         Ok(session)
@@ -86,19 +77,8 @@ impl Session {
 
 /// The GPU with this number, if it and its driver are new enough for the kernels.
 pub fn usable_gpu(ordinal: u32) -> Result<DeviceInfo> {
+    // The session comes first, so that the context is made only once.
     let _session = Session::gpu(ordinal, BoundsChecks::On)?;
-    let info = DeviceInfo::current()?;
-    let DeviceInfo { name, compute_capability: (major, minor), driver, .. } = &info;
-    if !info.runs(OLDEST_ARCH) {
-        return Err(Error::msg(format!(
-            "{name} has compute capability {major}.{minor}, and the kernels need 7.0"
-        )));
-    }
-    if *driver < OLDEST_DRIVER {
-        let (major, minor) = driver;
-        return Err(Error::msg(format!(
-            "the driver is for CUDA {major}.{minor}, and the kernels need 11.8 (driver 520)"
-        )));
-    }
-    Ok(info)
+    warplab_system::usable_gpu(ordinal)?;
+    DeviceInfo::current()
 }

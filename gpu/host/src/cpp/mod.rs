@@ -5,7 +5,6 @@
 
 mod nvrtc;
 mod program;
-mod signature;
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
@@ -14,8 +13,8 @@ use std::sync::{Mutex, PoisonError};
 
 use cust::sys::{self, CUfunction, CUmodule};
 pub use nvrtc::{NO_NVRTC, location};
-pub use program::{MAX_BYTES, Program, Refusal, Source, TODO};
-pub use signature::{Parameter, Passing, Signature, is_number, type_of};
+pub use program::{Program, Refusal, Source};
+pub use warplab_cpp::{MAX_BYTES, Parameter, Passing, Signature, TODO, is_number, type_of};
 use warplab_device::__private::Module;
 
 use crate::error::check;

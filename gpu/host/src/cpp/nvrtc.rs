@@ -3,21 +3,16 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::PathBuf;
 use std::ptr;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
-
-use crate::toolkit;
+use warplab_system::libraries::NVRTC;
+use warplab_system::toolkit;
 
 /// What to tell a user whose machine lacks it.
 pub const NO_NVRTC: &str =
     "CUDA C++ needs NVRTC, which was not found; install the CUDA toolkit, or set CUDA_PATH to it";
 
-const NAMES: [&str; 3] = cfg_select! {
-    windows => ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"],
-    _ => ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"],
-};
 /// `NVRTC_ERROR_COMPILATION`: the one status that is the code's fault.
 const DOES_NOT_COMPILE: i32 = 6;
 
@@ -49,11 +44,9 @@ type GetSize = unsafe extern "C" fn(Handle, *mut usize) -> i32;
 type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> i32;
 type Destroy = unsafe extern "C" fn(*mut Handle) -> i32;
 
-static LIBRARY: LazyLock<Option<(PathBuf, Library)>> = LazyLock::new(|| toolkit::library(&NAMES));
-
 /// Where NVRTC was found, if it was.
 pub fn location() -> Option<PathBuf> {
-    LIBRARY.as_ref().map(|(path, _)| path.clone())
+    NVRTC.location()
 }
 
 /// What the compiler made of a file.
@@ -94,7 +87,7 @@ struct Unit {
 
 impl Unit {
     fn new(name: &str, text: &str) -> Result<Self> {
-        let (_, library) = LIBRARY.as_ref().context(NO_NVRTC)?;
+        let library = NVRTC.load().context(NO_NVRTC)?;
         let (name, text) = (CString::new(name)?, CString::new(text)?);
         let standard = CString::new(include_str!("standard.cuh"))?;
         let header_texts = STANDARD_HEADERS.map(|_| standard.as_ptr());

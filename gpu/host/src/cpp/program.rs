@@ -6,16 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
+use warplab_cpp::{MAX_BYTES, PROBE, Signature};
 use warplab_emulator::{Finding, Kind, Site};
 
-use super::Signature;
 use super::nvrtc::{self, Output};
 use crate::Result;
 
-/// The line that stands for `todo!()` in a starter.
-pub const TODO: &str = "#error TODO";
-/// The size of the longest file.
-pub const MAX_BYTES: u64 = 256 << 10;
 /// Later errors are nearly always echoes of the first ones.
 const MAX_ERRORS: usize = 5;
 /// Comes before a parameter's position in the message of a failed `static_assert`.
@@ -100,7 +96,7 @@ fn marked_column(code: &str, message: &[&str]) -> Option<u32> {
 /// Why C++ code was not run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Refusal {
-    /// It still has a starter's [`TODO`].
+    /// It still has a starter's [`TODO`](warplab_cpp::TODO).
     Unfinished(Site),
     /// It does not compile, or does not fit the host code.
     Faulty(Vec<Finding>),
@@ -168,7 +164,7 @@ impl Program {
     /// PTX no longer tells a `float*` from an `int*` or a `size_t`, so the compiler itself is asked.
     fn first_difference(&self, signature: &Signature) -> Result<Option<usize>> {
         // The probe comes first, where the file's macros cannot touch it.
-        let mut text = format!("{}{}\n\n", include_str!("probe.cuh"), self.source.text);
+        let mut text = format!("{PROBE}{}\n\n", self.source.text);
         // A code of 0 after the last parameter says that there is no further one.
         let slots = signature.slots().into_iter().map(|slot| (slot.code, slot.may_be_const));
         for (position, (code, may_be_const)) in slots.chain([(0, false)]).enumerate() {

@@ -1,5 +1,8 @@
 //! A Rust kernel's signature, as CUDA C++ spells it.
 
+/// C++ code with which the compiler works out the [code](Slot::code) of a kernel's parameter.
+pub const PROBE: &str = include_str!("probe.cuh");
+
 /// Each Rust number, its name in C++, and its code in `probe.cuh`.
 const NUMBERS: [(&str, &str, usize); 13] = [
     ("i8", "int8_t", 101),
@@ -71,7 +74,7 @@ pub struct Signature {
 }
 
 /// A parameter in C++.
-pub(super) struct Slot {
+pub struct Slot {
     /// Such as `const float* x`.
     pub declaration: String,
     /// As in `probe.cuh`.
@@ -105,7 +108,8 @@ impl Parameter {
 }
 
 impl Signature {
-    pub(super) fn slots(&self) -> Vec<Slot> {
+    /// The parameters in C++.
+    pub fn slots(&self) -> Vec<Slot> {
         self.parameters.iter().flat_map(Parameter::slots).collect()
     }
 

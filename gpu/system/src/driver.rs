@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
-use crate::entry_points::real;
-
 const NO_DEVICE: u32 = 100;
+/// The result of a call that the driver does not have.
+pub const NOT_SUPPORTED: u32 = 801;
 
 /// Where the driver is looked for. WSL2 keeps it outside the usual folders.
 const NAMES: &[&str] = cfg_select! {
@@ -30,6 +30,31 @@ static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
 pub unsafe fn function<F: Copy>(name: &str) -> Option<F> {
     // SAFETY: the caller vouches for the type, and the library is never unloaded.
     unsafe { LIBRARY.as_ref()?.get::<F>(name) }.ok().map(|symbol| *symbol)
+}
+
+/// Declares functions of the driver, with the signatures that `cuda.h` gives them. Each is looked up
+/// at its first call.
+#[macro_export]
+macro_rules! driver_functions {
+    ($($visibility:vis fn $name:ident($($argument:ident: $ty:ty),*);)*) => {$(
+        #[allow(non_snake_case, reason = "the name is the driver's")]
+        $visibility unsafe fn $name($($argument: $ty),*) -> u32 {
+            type Function = unsafe extern "system" fn($($ty),*) -> u32;
+            static FUNCTION: std::sync::LazyLock<Option<Function>> = std::sync::LazyLock::new(|| {
+                // SAFETY: this is the function's signature in `cuda.h`.
+                unsafe { $crate::driver::function(stringify!($name)) }
+            });
+            // SAFETY: the caller keeps to the driver's contract.
+            FUNCTION.map_or($crate::driver::NOT_SUPPORTED, |function| unsafe { function($($argument),*) })
+        }
+    )*};
+}
+
+driver_functions! {
+    fn cuInit(flags: u32);
+    fn cuDeviceGetCount(count: *mut i32);
+    fn cuGetErrorName(code: u32, name: *mut *const c_char);
+    fn cuGetErrorString(code: u32, text: *mut *const c_char);
 }
 
 /// Why no GPU can be used.
@@ -61,9 +86,9 @@ pub fn probe() -> Result<usize, NoGpu> {
     LIBRARY.as_ref().ok_or(NoGpu::NoDriver)?;
     let mut count = 0;
     // SAFETY: the only pointer is to `count`.
-    let code = match unsafe { real::cuInit(0) } {
+    let code = match unsafe { cuInit(0) } {
         // SAFETY: as above.
-        0 => unsafe { real::cuDeviceGetCount(&raw mut count) },
+        0 => unsafe { cuDeviceGetCount(&raw mut count) },
         failed => failed,
     };
     match (code, count) {
@@ -87,8 +112,8 @@ pub fn explain(code: u32) -> (String, String) {
         }
     };
     (
-        ask(real::cuGetErrorName).unwrap_or_else(|| format!("error {code}")),
-        ask(real::cuGetErrorString)
+        ask(cuGetErrorName).unwrap_or_else(|| format!("error {code}")),
+        ask(cuGetErrorString)
             .unwrap_or_else(|| "there is no NVIDIA driver, or it is too old".to_owned()),
     )
 }

@@ -1,0 +1,12 @@
+//! The NVIDIA cards and software that this machine has.
+//!
+//! All of it is looked for at run time. This crate needs neither `cust` nor the emulator, so a program
+//! that only asks links neither.
+
+pub mod driver;
+mod gpu;
+pub mod libraries;
+pub mod toolkit;
+
+pub use driver::{NoGpu, probe};
+pub use gpu::{Gpu, usable_gpu};
