@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use course_copy::release::CONFIG;
+use course_copy::text::parse_toml;
+use lab_schema::stored::{self, Format};
 use serde::Deserialize;
-
-use crate::stored::{self, Format};
-
-pub const FILE: &str = "course.toml";
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,6 +71,6 @@ pub struct Ssh {
 
 impl Config {
     pub fn read(root: &Path) -> Result<Self> {
-        Ok(stored::read(&root.join(FILE), stored::parse_toml)?.unwrap_or_default())
+        Ok(stored::read(&root.join(CONFIG), parse_toml)?.unwrap_or_default())
     }
 }

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
-use common::matmul::cublas;
-use common::render::print;
-use warplab::NoGpu;
+use course_copy::tools;
+use lab_schema::terminal::print;
+use warplab_system::libraries::{CUBLAS, NVRTC};
+use warplab_system::{NoGpu, probe, usable_gpu};
 
-use crate::{setup, tools};
+use crate::setup;
 
 /// What one check found. The last two come with their repair.
 enum Health {
@@ -24,7 +25,7 @@ enum Health {
 use Health::*;
 
 pub fn run(root: &Path) -> Result<ExitCode> {
-    let gpus = warplab::probe();
+    let gpus = probe();
     let mut checks = vec![("Rust", rust(root)), ("rust-src", rust_src(gpus.is_ok()))];
     match gpus {
         Err(why) => checks.push(("GPU", no_gpu(&why))),
@@ -36,10 +37,9 @@ pub fn run(root: &Path) -> Result<ExitCode> {
         Some(path) => Fine(path.display().to_string()),
         None => Absent("not found".to_owned(), toolkit(what)),
     };
-    checks
-        .push(("cuBLAS", found(cublas::location(), "the peer of the matrix products in `bench`")));
+    checks.push(("cuBLAS", found(CUBLAS.location(), "the peer of the matrix products in `bench`")));
     checks.push(("nvcc", found(tools::find("nvcc"), "CUB, the peer of the sums in `bench`")));
-    checks.push(("NVRTC", found(warplab::cpp::location(), "kernels in CUDA C++")));
+    checks.push(("NVRTC", found(NVRTC.location(), "kernels in CUDA C++")));
     checks.push(("ncu", found(tools::find("ncu"), "`cargo lab profile`")));
     checks.push(("sanitizer", found(tools::find("compute-sanitizer"), "`cargo lab sanitize`")));
     checks.push(("bwrap", sandbox()));
@@ -124,7 +124,7 @@ fn no_gpu(why: &NoGpu) -> Health {
 }
 
 fn gpu(ordinal: u32) -> Health {
-    match warplab::usable_gpu(ordinal) {
+    match usable_gpu(ordinal) {
         Ok(info) => {
             let ((major, minor), (cuda_major, cuda_minor)) = (info.compute_capability, info.driver);
             Fine(format!(
@@ -133,7 +133,7 @@ fn gpu(ordinal: u32) -> Health {
             ))
         }
         Err(error) => Broken(
-            format!("{ordinal}: {:#}", error.cause()),
+            format!("{ordinal}: {error:#}"),
             "update an old driver; for a card older than Volta, set WARPLAB_BACKEND=emulator"
                 .to_owned(),
         ),

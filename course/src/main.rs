@@ -1,29 +1,24 @@
 //! `cargo lab`: the commands of students and instructors.
 
-mod archive;
-mod cargo;
 mod config;
-mod course;
 mod dispatch;
 mod doctor;
 mod grade;
 mod instructor;
-mod release;
-mod report;
 mod setup;
-mod stored;
+mod slurm;
 mod student;
-mod tools;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use course_copy::Course;
+use lab_schema::terminal;
 
-use crate::course::Course;
-use crate::student::{Choice, asm, cuda, daily, hand_in, nsight, update};
+use crate::student::choice::Choice;
+use crate::student::{asm, cuda, daily, hand_in, nsight, update};
 
 /// The commands of the Warplab course.
 ///
@@ -98,10 +93,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    run(Command::parse()).unwrap_or_else(|error| {
-        let _ = writeln!(anstream::stderr(), "{}", common::render::error(&error));
-        ExitCode::from(2)
-    })
+    terminal::exit_code(run(Command::parse()))
 }
 
 fn run(command: Command) -> Result<ExitCode> {

@@ -6,10 +6,9 @@ use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use common::render::print;
+use course_copy::tools;
+use lab_schema::terminal::print;
 use warplab_build::{find_rust_src, own_rust_src_prefix};
-
-use crate::tools;
 
 pub fn run(root: &Path) -> Result<ExitCode> {
     let find = || find_rust_src(&tools::rustc());

@@ -1,6 +1,5 @@
 //! `dispatch`: runs an exercise on another machine's GPU.
 
-pub mod slurm;
 mod ssh;
 
 use std::fs::{self, File};
@@ -9,13 +8,13 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use common::render::print;
+use course_copy::{Course, Exercise, tools};
+use lab_schema::STATE;
+use lab_schema::terminal::print;
 
-use self::slurm::{Ending, Job};
 use crate::config::{Backend, Config, Scheduler};
-use crate::course::{Course, Exercise};
-use crate::student::{self, Choice};
-use crate::tools;
+use crate::slurm::{self, Ending, Job};
+use crate::student::choice::Choice;
 
 #[derive(Args)]
 pub struct Options {
@@ -48,7 +47,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
         slurm::script(jobs, &format!("warplab-{}", exercise.name), &[], &shlex::try_join(words)?)
     };
     if options.dry_run {
-        print(script(&format!("{}/jobs/JOB/{}", student::STATE, exercise.lab))?.trim_end());
+        print(script(&format!("{}/jobs/JOB/{}", STATE, exercise.lab))?.trim_end());
         return Ok(ExitCode::SUCCESS);
     }
     let uses_slurm = match (jobs.scheduler, tools::find("sbatch")) {
@@ -67,7 +66,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
             crate::setup::run(&course.root)?;
         }
     }
-    let built = student::build(course, exercise, choice.code.solution)?;
+    let built = choice.code.build(course, exercise)?;
     ensure!(
         built.has_gpu_code || jobs.backend == Backend::Emulator,
         "nothing was queued: the lab was built without GPU code. Run `cargo lab setup` first"
@@ -78,7 +77,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
         return Ok(ExitCode::from(exit.code().unwrap_or(1) as u8));
     }
 
-    let all_jobs = course.root.join(student::STATE).join("jobs");
+    let all_jobs = course.root.join(STATE).join("jobs");
     fs::create_dir_all(&all_jobs)?;
     let folder = tempfile::Builder::new()
         .prefix(&format!("{}-", exercise.name))

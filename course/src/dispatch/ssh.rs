@@ -4,13 +4,12 @@ use std::io::Write;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use common::render::print;
+use course_copy::release::{self, Selection};
+use course_copy::{Course, Exercise, archive};
+use lab_schema::terminal::print;
 
-use crate::archive;
 use crate::config::Ssh;
-use crate::course::{Course, Exercise};
-use crate::release::{self, Selection};
-use crate::student::Choice;
+use crate::student::choice::Choice;
 
 /// What ssh exits with when the failure is its own.
 const SSH_FAILED: i32 = 255;

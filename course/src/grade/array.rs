@@ -5,44 +5,39 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use course_copy::Course;
+use course_grader::{Limits, Marker, Round, Settings, Store};
 
-use super::marking::{Marker, has_gpu};
-use super::store::Store;
-use super::workshop::Workshop;
-use super::{Options, Rubric, reference};
 use crate::config::Config;
-use crate::course::Course;
-use crate::dispatch::slurm::{self, Ending, Job};
+use crate::slurm::{self, Ending, Job};
 
 /// Queues the students who wait, and waits for them. Those whom the job did not reach go on waiting.
 pub fn spread(
     course: &Course,
-    marker: &Marker<'_>,
-    options: &Options,
+    round: &Round<'_>,
+    rubric_file: &Path,
+    settings: &Settings,
     most_tasks: usize,
 ) -> Result<ExitCode> {
-    let waiting = marker.waiting()?;
+    let waiting = round.waiting()?;
     if waiting.is_empty() {
         return Ok(ExitCode::SUCCESS);
     }
     // The nodes may have no network, so all that needs one is built here.
-    marker.workshop.prepare()?;
-    for lab in marker.rubric.labs().iter().filter(|_| marker.workshop.uses_gpu) {
-        reference::build(marker.workshop, lab)?;
-    }
+    round.marker.prepare_for_copies()?;
 
     let tasks = most_tasks.min(waiting.len());
     let shares: Vec<Vec<_>> = (0..tasks)
         .map(|task| waiting.iter().skip(task).step_by(tasks).map(|student| &student.id).collect())
         .collect();
-    fs::create_dir_all(marker.store.folder.join("jobs"))?;
+    fs::create_dir_all(round.store.folder.join("jobs"))?;
     let folder = tempfile::Builder::new()
         .prefix("array-")
-        .tempdir_in(marker.store.folder.join("jobs"))?
+        .tempdir_in(round.store.folder.join("jobs"))?
         .keep();
     let (plan, rubric) = (folder.join("shares.json"), folder.join("rubric.toml"));
     fs::write(&plan, serde_json::to_vec(&shares)?)?;
-    fs::copy(&options.rubric, &rubric)?;
+    fs::copy(rubric_file, &rubric)?;
 
     let jobs = Config::read(&course.root)?.jobs;
     let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -51,9 +46,9 @@ pub fn spread(
         "grade".to_owned(),
         format!("--backend={}", jobs.backend.name()),
     ];
-    let paths = [("task", &plan), ("rubric", &rubric), ("out", &marker.store.folder)]
+    let paths = [("task", &plan), ("rubric", &rubric), ("out", &round.store.folder)]
         .map(|(option, path)| format!("--{option}={}", text(path)));
-    let words = [&words[..], &paths, &options.caps.arguments()].concat();
+    let words = [&words[..], &paths, &arguments_for(settings)].concat();
     let command = format!(
         "cd {} && {}",
         shlex::try_quote(&text(&course.root))?,
@@ -84,23 +79,28 @@ pub fn spread(
     Ok(ExitCode::FAILURE)
 }
 
-/// Marks one task's share, in a copy of the workshop on the node's own disk.
-pub fn run_task(
-    course: &Course,
-    rubric: &Rubric<'_>,
-    options: &Options,
-    plan: &Path,
-) -> Result<ExitCode> {
+/// The options that give a task the same limits and confinement.
+fn arguments_for(settings: &Settings) -> Vec<String> {
+    let Limits { memory, time, total_time } = settings.limits;
+    let limits = [
+        format!("--memory={memory}"),
+        format!("--time={time}"),
+        format!("--total-time={total_time}"),
+    ];
+    limits.into_iter().chain(settings.in_container.then(|| "--in-container".to_owned())).collect()
+}
+
+/// Marks one task's share of the class in `folder`, with a copy of the builds on the node's own disk.
+/// Returns whether they all have a mark now.
+pub fn run_task(marker: Marker<'_>, folder: &Path, plan: &Path) -> Result<bool> {
     let task: usize =
         env::var("SLURM_ARRAY_TASK_ID").context("this is not a task of a job array")?.parse()?;
     let shares: Vec<Vec<String>> = serde_json::from_slice(&fs::read(plan)?)?;
     let share = shares.get(task).context("the array has more tasks than shares")?;
     let scratch = tempfile::tempdir()?;
-    let workshop = Workshop::new(course, rubric, options, has_gpu(&options.backend)?)?
-        .copied_to(scratch.path())?;
-    let store = Store::join(&options.out)?;
-    let marker = Marker::new(&workshop, rubric, &store);
-    let mut waiting = marker.waiting()?;
+    let (marker, store) = (marker.copied_to(scratch.path())?, Store::join(folder)?);
+    let round = Round::new(&marker, &store)?;
+    let mut waiting = round.waiting()?;
     waiting.retain(|student| share.contains(&student.id));
-    Ok(if marker.mark_all(&waiting)? { ExitCode::SUCCESS } else { ExitCode::from(2) })
+    round.mark_all(&waiting)
 }

@@ -1,33 +1,20 @@
 //! `grade`: from a class's submissions to its marks.
 
 mod array;
-mod class;
-mod marking;
-mod nvidia;
-mod outputs;
-mod reference;
-mod roster;
-mod rubric;
-mod sandbox;
-mod store;
-mod submissions;
-mod workshop;
+mod words;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use common::render::print;
-pub use rubric::Rubric;
+use course_copy::{Course, release};
+use course_grader::outputs::{self, printable};
+use course_grader::{Limits, Marker, Roster, Round, Rubric, Settings, Store, submissions};
+use lab_schema::terminal::print;
+use warplab_system::usable_gpu;
 
-use self::marking::Marker;
-use self::outputs::printable;
-use self::roster::Roster;
-use self::store::Store;
-use self::workshop::Workshop;
-use crate::course::Course;
-use crate::release;
+use crate::config::{Backend, Config};
 
 #[derive(Args)]
 pub struct Options {
@@ -57,8 +44,18 @@ pub struct Options {
     /// Spread the class over a Slurm job array of this many tasks
     #[arg(long, value_name = "TASKS", num_args = 0..=1, require_equals = true, default_missing_value = "8", conflicts_with = "only")]
     slurm: Option<std::num::NonZero<usize>>,
-    #[command(flatten)]
-    caps: sandbox::Caps,
+    /// Use no sandbox, because this is already a container that will be thrown away
+    #[arg(long)]
+    in_container: bool,
+    /// The most memory for a student's code, in GiB
+    #[arg(long, value_name = "GIB", default_value_t = Limits::DEFAULT.memory)]
+    memory: f64,
+    /// The most time for one build or one exercise
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.time)]
+    time: u32,
+    /// The most time for all of one student's work
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.total_time)]
+    total_time: u32,
     /// Only build the course, so that later runs start at once
     #[arg(long)]
     prepare: bool,
@@ -67,24 +64,38 @@ pub struct Options {
     task: Option<PathBuf>,
 }
 
+impl Options {
+    fn settings(&self, course: &Course) -> Result<Settings> {
+        let Self { memory, time, total_time, in_container, .. } = *self;
+        let uses_gpu = match (self.slurm, self.backend.as_str()) {
+            // The login node need not have what the job's nodes do.
+            (Some(_), _) => Config::read(&course.root)?.jobs.backend == Backend::Gpu,
+            (None, "emulator") => false,
+            (None, "gpu") => usable_gpu(0).map(|_| true).context("cannot use a GPU")?,
+            (None, _) => usable_gpu(0).is_ok(),
+        };
+        Ok(Settings {
+            limits: Limits { memory, time, total_time },
+            in_container,
+            uses_gpu,
+            secrets: [&self.out].into_iter().chain(&self.submissions).cloned().collect(),
+            target: course.target_folder(),
+        })
+    }
+}
+
 pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
     let rubric = Rubric::read(course, &options.rubric)?;
-    if let Some(plan) = &options.task {
-        return array::run_task(course, &rubric, options, plan);
-    }
     let roster = options.roster.as_deref().map(Roster::read).transpose()?;
     let handed_in =
         submissions::read(course, &rubric.exercises(), &options.submissions, options.single)?;
-    let backend = if options.slurm.is_some() {
-        crate::config::Config::read(&course.root)?.jobs.backend.name()
-    } else {
-        &options.backend
-    };
-    let uses_gpu =
-        if options.slurm.is_some() { backend == "gpu" } else { marking::has_gpu(backend)? };
-    let workshop = Workshop::new(course, &rubric, options, uses_gpu)?;
+    let settings = options.settings(course)?;
+    let marker = Marker::new(course, &rubric, settings.clone(), &words::show)?;
+    if let Some(plan) = &options.task {
+        return array::run_task(marker, &options.out, plan).map(exit_code);
+    }
     if options.prepare {
-        return workshop.prepare().map(|()| ExitCode::SUCCESS);
+        return marker.prepare().map(|()| ExitCode::SUCCESS);
     }
 
     let mut private = options.submissions.iter().chain(&options.roster).chain([&options.out]);
@@ -94,49 +105,40 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
         outputs::withdraw(&store, &id);
     }
     ensure!(!store.students().is_empty(), "there is nothing to mark; name the submissions");
-    require_files(&store, &rubric)?;
-    let marker = Marker::new(&workshop, &rubric, &store);
+    let round = Round::new(&marker, &store)?;
     let exit = match (&options.only, options.slurm) {
-        (Some(id), _) => reproduce(&marker, id)?,
-        (None, Some(tasks)) => array::spread(course, &marker, options, tasks.get())?,
-        (None, None) if marker.mark_all(&marker.waiting()?)? => ExitCode::SUCCESS,
-        (None, None) => ExitCode::from(2),
+        (Some(id), _) => reproduce(&round, id)?,
+        (None, Some(tasks)) => {
+            array::spread(course, &round, &options.rubric, &settings, tasks.get())?
+        }
+        (None, None) => exit_code(round.mark_all(&round.waiting()?)?),
     };
     // After a change to the course, a look at one student must not blank the marks of all the others.
     let has_marks = store.folder.join(outputs::GRADEBOOK).exists();
-    if options.only.is_some() && has_marks && !marker.waiting()?.is_empty() {
+    if options.only.is_some() && has_marks && !round.waiting()?.is_empty() {
         print(
             "The gradebook is as it was, since others are due to be marked. Leave out `--only` to mark them.",
         );
     } else {
-        print(&outputs::write_all(&marker)?);
+        print(&words::summary(&outputs::write_all(&round)?, &store.folder));
     }
     Ok(exit)
 }
 
-/// Only the files of the labs that were marked are kept. Those of another must not count as missing.
-fn require_files(store: &Store, rubric: &Rubric<'_>) -> Result<()> {
-    for lab in rubric.labs() {
-        if let Some(student) = store.students().iter().find(|one| !one.work.labs.contains(&lab)) {
-            bail!(
-                "{} was read before the rubric had {lab}; name it again, or a new folder with `--out`",
-                student.work.source.escape_debug()
-            );
-        }
-    }
-    Ok(())
+fn exit_code(are_all_marked: bool) -> ExitCode {
+    if are_all_marked { ExitCode::SUCCESS } else { ExitCode::from(2) }
 }
 
 /// Marks one student afresh. The recorded mark stands; a difference is shown, and is exit status 1.
-fn reproduce(marker: &Marker<'_>, id: &str) -> Result<ExitCode> {
-    let student = marker
+fn reproduce(round: &Round<'_>, id: &str) -> Result<ExitCode> {
+    let student = round
         .store
         .students()
         .iter()
         .find(|student| student.id == id)
         .with_context(|| format!("no submission has the id `{id}`"))?;
-    let Some(recorded) = marker.recorded(student)? else {
-        for (exercise, now) in marker.mark(student)?.exercises {
+    let Some(recorded) = round.recorded(student)? else {
+        for (exercise, now) in round.mark(student)?.exercises {
             print(&format!("{exercise}: {}\n{}\n", now.verdict, printable(&now.report)));
         }
         print(&format!(
@@ -144,7 +146,7 @@ fn reproduce(marker: &Marker<'_>, id: &str) -> Result<ExitCode> {
         ));
         return Ok(ExitCode::SUCCESS);
     };
-    let fresh = marker.judge(student)?;
+    let fresh = round.judge(student)?;
     let mut is_same = true;
     for (exercise, now) in &fresh.exercises {
         let before = recorded.exercises.get(exercise).map(|before| before.verdict);

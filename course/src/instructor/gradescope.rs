@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use common::render::print;
-
-use crate::archive;
-use crate::course::Course;
-use crate::grade::Rubric;
-use crate::release::Selection;
+use course_copy::release::Selection;
+use course_copy::{Course, archive};
+use course_grader::Rubric;
+use lab_schema::output;
+use lab_schema::terminal::print;
 
 #[derive(Args)]
 pub struct Options {
@@ -33,7 +32,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     files.insert("rubric.toml".to_owned(), fs::read(&options.rubric)?);
     files.insert("setup.sh".to_owned(), include_str!("gradescope/setup.sh").into());
     files.insert("run_autograder".to_owned(), include_str!("gradescope/run_autograder").into());
-    common::output::write(&options.dest, &archive::to_zip(&files)?)?;
+    output::write(&options.dest, &archive::to_zip(&files)?)?;
     let most = rubric.most_without_gpu();
     print(&format!("Wrote {}. Set the autograder's points to {most}.", options.dest.display()));
     if rubric.items.iter().any(|(_, points)| points.speed > 0.0) {

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use common::render::print;
+use course_copy::Course;
+use course_copy::archive::{self, Files};
+use course_copy::release::{self, Selection};
+use lab_schema::terminal::print;
+use lab_schema::{output, stored};
 
 use super::leaks;
-use crate::archive::{self, Files};
-use crate::course::Course;
-use crate::release::{self, Selection};
-use crate::stored;
 
 #[derive(Args)]
 pub struct Options {
@@ -49,7 +49,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
 
     let dest = &options.dest;
     match archive::encode_for(dest, &archive::within("warplab", files.clone())) {
-        Some(bytes) => common::output::write(dest, &bytes?)?,
+        Some(bytes) => output::write(dest, &bytes?)?,
         None => {
             // An older handout's files would stay, solutions among them.
             let is_new = !dest.exists()

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::archive::Files;
+use course_copy::archive::Files;
 
 /// Tokens in a row that must agree. Shorter runs are in any two kernels.
 const RUN: usize = 16;

@@ -3,20 +3,19 @@
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use common::render::print;
-use lab_build::LEVELS;
-
-use crate::cargo;
-use crate::course::Course;
-use crate::report::{Report, Status};
+use course_copy::Course;
+use course_copy::cargo::Build;
+use course_copy::program::report_of;
+use lab_schema::terminal::print;
+use lab_schema::{Code, Status};
 
 pub fn run(course: &Course, labs: &[String]) -> Result<ExitCode> {
     let mut exit = ExitCode::SUCCESS;
     for lab in course.labs_named(labs)? {
         let mut problems = missing_parts(course, &lab);
-        problems.extend(wrong_verdicts(course, &lab, false)?);
+        problems.extend(wrong_verdicts(course, &lab, Code::Exercise)?);
         if course.has_solutions(&lab) {
-            problems.extend(wrong_verdicts(course, &lab, true)?);
+            problems.extend(wrong_verdicts(course, &lab, Code::Solution)?);
         }
         if problems.is_empty() {
             print(&format!("{lab}: sound"));
@@ -55,17 +54,16 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
     problems
 }
 
-fn wrong_verdicts(course: &Course, lab: &str, solutions: bool) -> Result<Vec<String>> {
-    let (whose, wanted) = if solutions {
+fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>> {
+    let (whose, wanted) = if code == Code::Solution {
         ("solution", &[Status::Passed][..])
     } else {
         ("starter", &[Status::Todo, Status::Slow][..])
     };
-    let features: Vec<_> = LEVELS.into_iter().chain(solutions.then_some("solutions")).collect();
-    let Some(built) = cargo::build(&course.root, lab, &features)? else {
+    let Some(built) = Build::whole(lab, code).run(course)? else {
         return Ok(vec![format!("its {whose}s do not compile")]);
     };
-    let report = Report::of(&mut Command::new(built.program))?;
+    let report = report_of(&mut Command::new(built.program))?;
     let problems = course.in_lab(lab).filter_map(|exercise| {
         match report.exercises.iter().find(|verdict| verdict.name == exercise.name) {
             None => Some(format!("`{}` is not in its table.rs", exercise.name)),

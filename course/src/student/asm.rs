@@ -7,11 +7,11 @@ use std::process::Command;
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use common::render::print;
+use course_copy::{Course, tools};
+use lab_schema::terminal::print;
 use warplab_build::{Handover, PTX_FILES};
 
-use crate::course::Course;
-use crate::tools;
+use super::choice::WhichCode;
 
 const BOLD: Style = Style::new().bold();
 
@@ -32,11 +32,12 @@ pub struct Options {
 
 pub fn run(course: &Course, options: &Options) -> Result<()> {
     let exercise = course.exercise(&options.name)?;
-    let source = if options.solution { exercise.solution_path() } else { exercise.path() };
+    let code = WhichCode { solution: options.solution, cuda: false };
+    let source = code.path(exercise);
     let path = match &options.ptx {
         Some(path) => path.clone(),
         None => {
-            let built = super::build(course, exercise, options.solution)?;
+            let built = code.build(course, exercise)?;
             ensure!(built.has_gpu_code, "making PTX takes `rust-src`; run `cargo lab setup`");
             let path =
                 Handover::new(&built.out_dir, Path::new(&source).strip_prefix(&exercise.lab)?)
@@ -64,7 +65,8 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
         .find_map(|line| line.strip_prefix(".target "))
         .filter(|arch| arch.ends_with('a'));
     let here = || {
-        warplab::usable_gpu(0).map_or("sm_90".to_owned(), |gpu| format!("sm_{}", gpu.sm_version()))
+        warplab_system::usable_gpu(0)
+            .map_or("sm_90".to_owned(), |gpu| format!("sm_{}", gpu.sm_version()))
     };
     let arch = options.arch.clone().or(exclusive.map(str::to_owned)).unwrap_or_else(here);
     let scratch = tempfile::tempdir()?;
@@ -198,7 +200,7 @@ mod tests {
     fn library_code_counts_towards_the_line_that_called_it() {
         let ptx = ".visible .entry work(\n{\n\t.reg .b32 %r<2>;\n\t.loc\t1 2 9\n$L__tmp0:\n\t.loc\t2 80 1\n\tbar.sync \t0; // wait\n\tret;\n}\n\
                    \t.file\t1 \"lab/src/a.rs\"\n\t.file\t2 \"gpu/device/src/sync.rs\"";
-        let listing = common::render::plain(&beside(
+        let listing = lab_schema::terminal::plain(&beside(
             &["fn work() {", "    sync_threads();"],
             ptx_items(ptx, "lab/src/a.rs"),
         ));

@@ -3,14 +3,14 @@
 use std::fs;
 
 use anyhow::{Context, Result, bail, ensure};
-use common::render::print;
+use course_copy::{Course, Exercise, text};
+use lab_schema::stored;
+use lab_schema::terminal::print;
 use quote::ToTokens;
 use syn::{BinOp, Expr, GenericArgument, Item, ItemStruct, Lit, Type};
-use warplab::cpp::{self, Parameter, Passing, Signature};
+use warplab_cpp::{self as cpp, Parameter, Passing, Signature};
+use warplab_findings::limits::WARP_SIZE;
 use warplab_syntax::{Constant, Kernel, Target, take_mark};
-
-use crate::course::{Course, Exercise};
-use crate::stored;
 
 pub fn write_starter(course: &Course, name: &str) -> Result<()> {
     let exercise = course.exercise(name)?;
@@ -20,7 +20,7 @@ pub fn write_starter(course: &Course, name: &str) -> Result<()> {
         "{path} exists already; move it away to get a new starter"
     );
     let text =
-        starter(exercise, &stored::text_of(&course.read(&rust_path)?), &structs(course, exercise)?)
+        starter(exercise, &text::text_of(&course.read(&rust_path)?), &structs(course, exercise)?)
             .with_context(|| format!("cannot make a starter from {rust_path}"))?;
     stored::write(&course.root.join(&path), text.as_bytes())?;
     print(&format!(
@@ -121,7 +121,7 @@ impl Outline<'_> {
                 _ => None,
             },
             Expr::Path(path) => match text_of(path) {
-                name if name == "WARP_SIZE" => Some(warplab::WARP_SIZE.to_string()),
+                name if name == "WARP_SIZE" => Some(WARP_SIZE.to_string()),
                 name => Some(name).filter(|name| self.knows(name)),
             },
             Expr::Paren(inner) => Some(format!("({})", self.expression(&inner.expr)?)),
@@ -226,7 +226,6 @@ fn text_of(syntax: &impl ToTokens) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::course::tests::example;
 
     fn starter_of(rust: &str) -> Result<String> {
         let shape = syn::parse_quote!(
@@ -235,7 +234,7 @@ mod tests {
                 is_open: bool,
             }
         );
-        starter(&example().exercises[0], rust, &[shape])
+        starter(&Course::example().exercises[0], rust, &[shape])
     }
 
     #[test]

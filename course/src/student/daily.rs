@@ -7,15 +7,17 @@ use std::{fs, thread};
 
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
-use clap::Args;
-use common::render::{print, style_of};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use course_copy::{Course, Exercise, release};
+use lab_schema::progress::Progress;
+use lab_schema::report::Report;
+use lab_schema::stored::digest;
+use lab_schema::terminal::{print, style_of};
+use lab_schema::{Level, Status};
 
-use super::progress::{Progress, digest_of};
-use super::{Choice, WhichCode, try_build};
-use crate::course::{Course, Exercise};
-use crate::release;
-use crate::report::{Report, Status};
-use crate::stored::digest;
+use super::choice::{Choice, WhichCode};
+use super::progress::{digest_of, status_of};
 
 const BOLD: Style = Style::new().bold();
 /// `watch` reads the files this often. File events do not arrive on NFS or under WSL's `/mnt`.
@@ -24,8 +26,17 @@ const POLL: Duration = Duration::from_millis(250);
 #[derive(Args)]
 pub struct Track {
     /// Keep to this level from now on
-    #[arg(long, value_parser = ["basic", "intermediate", "advanced", "all"])]
-    level: Option<String>,
+    #[arg(long, value_parser = levels())]
+    level: Option<Levels>,
+}
+
+/// One level, or `None` for all.
+#[derive(Clone, Copy)]
+struct Levels(Option<Level>);
+
+fn levels() -> impl TypedValueParser<Value = Levels> {
+    let words = Level::ALL.map(Level::name).into_iter().chain(["all"]);
+    PossibleValuesParser::new(words).map(|word| Levels(Level::from_str(&word, false).ok()))
 }
 
 /// What one check came to.
@@ -34,7 +45,8 @@ struct Checked {
     passed: bool,
 }
 
-/// Builds and runs one exercise, and records its verdict if that is on the student's Rust code and all cases.
+/// Builds and runs one exercise. The lab's program records its own verdict, so only a compile error is left
+/// to record here.
 fn check(
     course: &Course,
     exercise: &Exercise,
@@ -44,32 +56,23 @@ fn check(
     // Before the build, so that a save during the run counts as unchecked.
     let digest = digest_of(course, exercise);
     let chosen = code.arguments(course, exercise)?;
-    let (exit_code, status) = match try_build(course, exercise, code.solution)? {
-        None => (1, Some(Status::Failed)),
-        Some(built) => {
-            let scratch = tempfile::tempdir()?;
-            let report = scratch.path().join("report.json");
-            let mut program = Command::new(&built.program);
-            program.args(chosen).args(arguments).env("WARPLAB_JSON_FILE", &report);
-            let exit = program.status().context("cannot run the lab")?;
-            let verdict = fs::read(report)
-                .ok()
-                .and_then(|bytes| Report::parse(&bytes).and_then(Report::only).ok());
-            (exit.code().unwrap_or(1) as u8, verdict.map(|verdict| verdict.status))
+    let Some(built) = code.try_build(course, exercise)? else {
+        if !code.solution {
+            Progress::record(&course.root, exercise.id(), Status::Failed, digest)?;
         }
+        return Ok(Checked { exit_code: 1, passed: false });
     };
-    let narrows = |argument: &String| {
-        ["--size", "--input", "--values", "--variant", "--cuda"]
-            .iter()
-            .any(|option| argument.starts_with(option))
-    };
-    if status.is_some() && !code.solution && !code.cuda && !arguments.iter().any(narrows) {
-        Progress::change(course, |progress| {
-            let entry = progress.entry(exercise);
-            (entry.status, entry.digest) = (status, digest);
-        })?;
-    }
-    Ok(Checked { exit_code, passed: status == Some(Status::Passed) })
+    let scratch = tempfile::tempdir()?;
+    let report = scratch.path().join("report.json");
+    let mut program = Command::new(&built.program);
+    program.args(chosen).args(arguments).env("WARPLAB_JSON_FILE", &report);
+    let exit = program.status().context("cannot run the lab")?;
+    let verdict =
+        fs::read(report).ok().and_then(|bytes| Report::parse(&bytes).and_then(Report::only).ok());
+    Ok(Checked {
+        exit_code: exit.code().unwrap_or(1) as u8,
+        passed: verdict.is_some_and(|verdict| verdict.status == Status::Passed),
+    })
 }
 
 pub fn run(course: &Course, choice: &Choice) -> Result<ExitCode> {
@@ -87,13 +90,15 @@ fn is_edited(course: &Course, exercise: &Exercise) -> bool {
 
 pub fn list(course: &Course, checks_first: bool) -> Result<()> {
     for exercise in course.exercises.iter().filter(|_| checks_first) {
-        if Progress::read(course)?.status(course, exercise).is_none() && is_edited(course, exercise)
+        if status_of(&Progress::read(&course.root)?, course, exercise).is_none()
+            && is_edited(course, exercise)
         {
             check(course, exercise, WhichCode::default(), &[])?;
         }
     }
-    let progress = Progress::read(course)?;
-    let passed = |exercise: &&Exercise| progress.status(course, exercise) == Some(Status::Passed);
+    let progress = Progress::read(&course.root)?;
+    let passed =
+        |exercise: &&Exercise| status_of(&progress, course, exercise) == Some(Status::Passed);
     let width = course.exercises.iter().map(|exercise| exercise.name.len()).max().unwrap_or(0);
     for lab in &course.labs {
         print(&format!(
@@ -102,7 +107,7 @@ pub fn list(course: &Course, checks_first: bool) -> Result<()> {
             course.in_lab(lab).count()
         ));
         for exercise in course.in_lab(lab) {
-            let (style, word) = match progress.status(course, exercise) {
+            let (style, word) = match status_of(&progress, course, exercise) {
                 Some(status) => (style_of(status), status.to_string()),
                 None if is_edited(course, exercise) => (BOLD, "edited".to_owned()),
                 None => (Style::new().dimmed(), "new".to_owned()),
@@ -122,18 +127,16 @@ pub fn list(course: &Course, checks_first: bool) -> Result<()> {
 
 /// Checks exercises in order, and returns the first that does not pass.
 fn advance<'a>(course: &'a Course, track: &Track) -> Result<Option<(&'a Exercise, Checked)>> {
-    if let Some(level) = &track.level {
-        Progress::change(course, |progress| {
-            progress.level = (level != "all").then(|| level.clone())
-        })?;
+    if let Some(Levels(level)) = track.level {
+        Progress::change(&course.root, |progress| progress.level = level)?;
     }
-    let progress = Progress::read(course)?;
+    let progress = Progress::read(&course.root)?;
     let on_track = course
         .exercises
         .iter()
-        .filter(|exercise| progress.level.as_ref().is_none_or(|level| *level == exercise.level));
+        .filter(|exercise| progress.level.is_none_or(|level| level == exercise.level));
     for exercise in
-        on_track.filter(|exercise| progress.status(course, exercise) != Some(Status::Passed))
+        on_track.filter(|exercise| status_of(&progress, course, exercise) != Some(Status::Passed))
     {
         let checked = check(course, exercise, WhichCode::default(), &[])?;
         if !checked.passed {
@@ -191,8 +194,8 @@ pub fn hint(course: &Course, name: &str) -> Result<()> {
     let exercise = course.exercise(name)?;
     let total = exercise.hints.len();
     ensure!(total > 0, "{} has no hints", exercise.id());
-    let shown = Progress::change(course, |progress| {
-        let entry = progress.entry(exercise);
+    let shown = Progress::change(&course.root, |progress| {
+        let entry = progress.exercises.entry(exercise.id()).or_default();
         entry.hints = entry.hints.saturating_add(1).min(total);
         entry.hints
     })?;

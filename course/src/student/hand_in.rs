@@ -5,22 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use common::render::print;
-use serde::{Deserialize, Serialize};
+use course_copy::Course;
+use course_copy::archive::{self, Files};
+use course_copy::cover::{COVER, Cover};
+use lab_schema::output;
+use lab_schema::progress::Progress;
+use lab_schema::stored::{self, Format};
+use lab_schema::terminal::print;
 
-use super::progress::Progress;
-use crate::archive::{self, Files};
-use crate::course::Course;
-use crate::stored::{self, Format};
-
-pub const COVER: &str = "submission.json";
-
-/// What a packed submission says of itself.
-#[derive(Serialize, Deserialize)]
-pub struct Cover {
-    format: Format,
-    pub student: Option<String>,
-}
+use super::progress::status_of;
 
 #[derive(Args)]
 pub struct Options {
@@ -37,7 +30,7 @@ pub struct Options {
 
 pub fn pack(course: &Course, options: &Options) -> Result<()> {
     let (labs, progress) =
-        (course.labs_named(&options.labs)?, Progress::read(course).unwrap_or_default());
+        (course.labs_named(&options.labs)?, Progress::read(&course.root).unwrap_or_default());
     let cover = Cover { format: Format::default(), student: options.id.clone() };
     let (mut files, mut lines) =
         (Files::from([(COVER.to_owned(), stored::to_json(&cover)?)]), Vec::new());
@@ -45,8 +38,7 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
         let status = match course.read(&exercise.path()) {
             Ok(bytes) => {
                 files.insert(exercise.path(), bytes);
-                progress
-                    .status(course, exercise)
+                status_of(&progress, course, exercise)
                     .map_or("not checked".to_owned(), |status| status.to_string())
             }
             Err(_) => "MISSING".to_owned(),
@@ -62,7 +54,7 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
     lines.retain(|line| seen.insert(line.clone()));
     let bytes = archive::encode_for(&options.archive, &files)
         .context("the archive's name must end in .zip or .tar.gz")??;
-    common::output::write(&options.archive, &bytes)?;
+    output::write(&options.archive, &bytes)?;
     print(&format!(
         "{}\nHand in {}. Only these files are marked.",
         lines.join("\n"),

@@ -7,14 +7,15 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use common::Code;
-use common::checklist::{Deed, Mark, Notebook, State};
-use common::render::{figure, print};
+use course_copy::program::report_of;
+use course_copy::text::text_of;
+use course_copy::{Course, Exercise, tools};
+use lab_schema::records::{Deed, Records};
+use lab_schema::report::{Report, Verdict};
+use lab_schema::terminal::{figure, print};
+use lab_schema::{State, Status};
 
-use super::WhichCode;
-use crate::course::{Course, Exercise};
-use crate::report::{Report, Status, Verdict};
-use crate::{stored, tools};
+use super::choice::WhichCode;
 
 #[derive(Args)]
 pub struct Options {
@@ -48,17 +49,17 @@ impl Subject {
         let tool = tools::find(tool).with_context(|| {
             format!("this needs a GPU and `{tool}`, from the CUDA toolkit; {elsewhere}")
         })?;
-        warplab::probe().with_context(|| format!("this needs a GPU; {elsewhere}"))?;
+        warplab_system::probe().with_context(|| format!("this needs a GPU; {elsewhere}"))?;
         let program = match &options.program {
             Some(program) => std::path::absolute(program)?,
-            None => super::build(course, exercise, options.code.solution)?.program,
+            None => options.code.build(course, exercise)?.program,
         };
         let arguments = options.code.arguments(course, exercise)?;
         // C++ has no emulator to find its faults, so there a wrong answer is a reason to go on.
         let backend = if options.code.cuda { "gpu" } else { "emulator" };
         let mut first_run = Command::new(&program);
         first_run.args(&arguments).args(["--small", "--backend", backend]);
-        let verdict = Report::of(&mut first_run)?.only()?;
+        let verdict = report_of(&mut first_run)?.only()?;
         let is_stuck = match verdict.status {
             Status::Failed => !options.code.cuda || verdict.does_not_compile(),
             status => status == Status::Todo,
@@ -102,7 +103,7 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
     }
     let exercise = course.exercise(&options.name)?;
     // Before the run, so that an edit during it does not count as profiled.
-    let notebook = notebook_of(course, exercise, options.code)?;
+    let records = records_of(course, exercise, options.code)?;
     let size = options
         .size
         .as_ref()
@@ -141,7 +142,7 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
         .under_tool(&log, &ncu)
         .args(["--size", size, "bench", "--unchecked"])
         // Times under a profiler are no comparison with the peer.
-        .env(Notebook::VARIABLE, scratch.path())
+        .env(Records::VARIABLE, scratch.path())
         .stdout(Stdio::null())
         .status()?;
     let log = fs::read_to_string(log).unwrap_or_default();
@@ -160,17 +161,15 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
 
     let names: Vec<_> = kernels.iter().map(|(name, _)| format!("`{name}`")).collect();
     let measurement = format!("Nsight Compute measured {} at {size}", names.join(", "));
-    notebook.note(Deed::Profiled, &Mark::new(State::Met, measurement));
+    records.note(Deed::Profiled, State::Met, measurement);
     Ok(ExitCode::SUCCESS)
 }
 
-fn notebook_of(course: &Course, exercise: &Exercise, code: WhichCode) -> Result<Notebook> {
-    let text = |cuda| {
-        anyhow::Ok(stored::text_of(&course.read(&WhichCode { cuda, ..code }.path(exercise))?))
-    };
+fn records_of(course: &Course, exercise: &Exercise, code: WhichCode) -> Result<Records> {
+    let text =
+        |cuda| anyhow::Ok(text_of(&course.read(&WhichCode { cuda, ..code }.path(exercise))?));
     let cuda = code.cuda.then(|| text(true)).transpose()?;
-    let author = if code.solution { Code::Solution } else { Code::Exercise };
-    Ok(Notebook::new(exercise.id(), author, &text(false)?, cuda.as_deref()))
+    Ok(Records::new(exercise.id(), code.author(), &text(false)?, cuda.as_deref()))
 }
 
 type Metrics = HashMap<String, f64>;
@@ -255,7 +254,7 @@ pub fn sanitize(course: &Course, options: &Options) -> Result<ExitCode> {
             &["--tool", tool, "--show-backtrace", "device"],
         );
         command.arg("--small").args(options.size.iter().flat_map(|size| ["--size", size]));
-        let verdict = Report::of(&mut command).and_then(Report::only);
+        let verdict = report_of(&mut command).and_then(Report::only);
         let logs = fs::read_dir(scratch.path())?
             .map(|entry| fs::read_to_string(entry?.path()))
             .collect::<Result<String, _>>()?;

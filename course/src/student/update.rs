@@ -4,16 +4,17 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use common::render::print;
-
-use crate::archive::{Contents, Files};
-use crate::course::Course;
-use crate::release::{self, MANIFEST, MAX_FILE_BYTES, Manifest, ORIGINALS, WORKSPACE};
-use crate::stored::{self, digest, text_of};
+use course_copy::Course;
+use course_copy::archive::{Contents, Files};
+use course_copy::release::{self, MANIFEST, MAX_FILE_BYTES, Manifest, ORIGINALS, WORKSPACE};
+use course_copy::text::text_of;
+use lab_schema::STATE;
+use lab_schema::stored::{self, digest};
+use lab_schema::terminal::print;
 
 /// Keeps `bytes` under the first number that `path` has not used, and returns where.
 fn back_up(course: &Course, path: &str, bytes: &[u8]) -> Result<String> {
-    let mut names = (1..).map(|number| format!("{}/backups/{number}/{path}", super::STATE));
+    let mut names = (1..).map(|number| format!("{STATE}/backups/{number}/{path}"));
     let name = names.find(|name| !course.root.join(name).exists()).expect("the numbers do not end");
     stored::write(&course.root.join(&name), bytes)?;
     Ok(name)
@@ -186,7 +187,7 @@ fn read_release(archive: &Path) -> Result<(Manifest, Files)> {
     let mut files = Files::new();
     for (path, expected) in &manifest.files {
         ensure!(
-            !path.contains(':') && !path.starts_with(".git/") && !path.starts_with(super::STATE),
+            !path.contains(':') && !path.starts_with(".git/") && !path.starts_with(STATE),
             "{path} has no place in a course"
         );
         let bytes = all.get(&format!("{top}{path}")).filter(|bytes| digest(bytes) == *expected);

@@ -3,6 +3,7 @@
 
 mod class;
 mod cluster;
+mod library;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -15,6 +16,7 @@ use support::{LAB, built_copy, finish, solved};
 fn an_instructor_marks_a_class() {
     let instructor = built_copy("instructor", "--with-solutions", "target/marking/course/target");
     class::gets_the_right_marks(&instructor);
+    library::marks_files(&instructor.0);
     cluster::grades_in_an_array(&instructor);
 }
 

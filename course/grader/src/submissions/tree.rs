@@ -6,9 +6,8 @@ use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-
-use crate::archive::{self, Allowance};
-use crate::stored::text_of;
+use course_copy::archive::{self, Allowance};
+use course_copy::text::text_of;
 
 const MAX_SOURCE_BYTES: u64 = 256 << 10;
 const MAX_INNER_ARCHIVE_BYTES: u64 = 256 << 20;

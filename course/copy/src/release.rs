@@ -5,13 +5,16 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use lab_schema::stored::{self, Format, digest};
 use serde::{Deserialize, Serialize};
 
 use crate::archive::{self, Contents, Files};
 use crate::course::Course;
-use crate::stored::{self, Format, digest};
+use crate::text::text_of;
 
 pub const WORKSPACE: &str = "Cargo.toml";
+/// Says where this course's jobs run.
+pub const CONFIG: &str = "course.toml";
 pub const MANIFEST: &str = ".course/manifest.json";
 /// Holds the files that students edit, as they were handed out.
 pub const ORIGINALS: &str = ".course/originals";
@@ -82,7 +85,8 @@ impl Selection {
             // No C++ file is a starter, so one here is somebody's answer.
             let is_answer = rest.ends_with(".cu") && !is_solution;
             !is_answer && (self.solved.iter().any(|lab| lab == top) || !is_test && !is_solution)
-        } else if top == SELFTEST || top == "course" && is_test {
+        } else if top == SELFTEST || top == "course" && rest.split('/').any(|part| part == "tests")
+        {
             self.is_whole(course)
         } else {
             SHARED.contains(&top) && (!is_solution || self.is_whole(course))
@@ -131,7 +135,7 @@ fn edit(
     change: impl FnOnce(&mut toml_edit::DocumentMut),
 ) -> Result<()> {
     let bytes = files.get_mut(path).with_context(|| format!("there is no {path}"))?;
-    let mut document = stored::text_of(bytes).parse()?;
+    let mut document = text_of(bytes).parse()?;
     change(&mut document);
     *bytes = document.to_string().into_bytes();
     Ok(())
@@ -175,16 +179,11 @@ pub fn seal(course: &Course, selection: &Selection, mut files: Files) -> Result<
     let digests = files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect();
     let manifest = Manifest {
         format: Format::default(),
-        made: stored::now(),
+        made: archive::now(),
         labs: selection.labs.clone(),
         files: digests,
     };
-    for path in course
-        .exercises
-        .iter()
-        .map(|exercise| exercise.path())
-        .chain([crate::config::FILE.to_owned()])
-    {
+    for path in course.exercises.iter().map(|exercise| exercise.path()).chain([CONFIG.to_owned()]) {
         if let Some(bytes) = files.get(&path).cloned() {
             files.insert(format!("{ORIGINALS}/{path}"), bytes);
         }

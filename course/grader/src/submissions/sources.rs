@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use course_copy::text::text_of;
+use course_copy::{Course, Exercise};
+
 use super::platform;
 use super::tree::Tree;
-use crate::course::{Course, Exercise};
-use crate::stored::text_of;
 
 /// How surely a file is an exercise's, the surest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,14 +6,15 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use lab_build::LEVELS;
+use anyhow::{Result, anyhow};
+use course_copy::Exercise;
+use course_copy::cargo::Build;
+use course_copy::program::report_of;
+use course_copy::release::{self, Selection};
+use lab_schema::Code;
 
-use super::workshop::Workshop;
-use crate::cargo;
-use crate::course::Exercise;
-use crate::release::{self, Selection};
-use crate::report::Report;
+use crate::event::Event;
+use crate::workshop::Workshop;
 
 /// The milliseconds of each solution on this machine's GPU, by exercise id. Each is measured once.
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Reference {
         let Some(program) = build(workshop, &exercise.lab)? else { return Ok(None) };
         let mut run = Command::new(program);
         run.args(["--backend", "gpu", "--exercise", &exercise.name, "--seed", &seed.to_string()]);
-        let time = Report::of(&mut run)?.only()?.gpu.and_then(|gpu| gpu.ms);
+        let time = report_of(&mut run)?.only()?.gpu.and_then(|gpu| Some(gpu.timed?.ms));
         self.0.borrow_mut().insert(exercise.id(), time);
         Ok(time)
     }
@@ -48,8 +49,9 @@ pub fn build(workshop: &Workshop<'_>, lab: &str) -> Result<Option<PathBuf>> {
     let files = release::files(course, &Selection { solved: labs.clone(), labs })?;
     let kept = workshop.judge(&format!("{lab}-solutions-{}", release::version_of_code(&files)));
     if !kept.exists() {
-        let built = cargo::build(&course.root, lab, &[&LEVELS[..], &["solutions"]].concat())?
-            .context("the solutions do not compile")?;
+        (workshop.listener)(Event::BuildingReference { lab });
+        let built = Build::whole(lab, Code::Solution).run_quietly(course)?;
+        let built = built.map_err(|errors| anyhow!("the solutions do not compile:\n{errors}"))?;
         // A run that is interrupted must not leave half a program under that name.
         let partial = workshop.judge("partial");
         fs::copy(built.program, &partial)?;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use crate::archive;
+use course_copy::archive;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {

@@ -5,33 +5,33 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use lab_build::LEVELS;
+use anyhow::{Context, Result, anyhow, ensure};
+use course_copy::archive::{Contents, Files};
+use course_copy::cargo::{self, Build, Errors};
+use course_copy::release::{self, Selection};
+use course_copy::text::text_of;
+use course_copy::{Course, tools};
+use lab_schema::{Code, stored};
 
-use super::sandbox::{Caps, Mount, Sandbox, capture};
-use super::{Options, Rubric, nvidia};
-use crate::archive::{Contents, Files};
-use crate::cargo::{self, Messages};
-use crate::course::Course;
-use crate::release::{self, Selection};
-use crate::{stored, tools};
+use crate::event::{Event, Listener};
+use crate::nvidia;
+use crate::sandbox::{Mount, Sandbox, capture};
+use crate::settings::{Limits, Settings};
 
 /// Where the clean course appears in the sandbox, wherever it really is.
 const INSIDE: &str = "/course";
-
-/// Why a student's files did not build: each error, with the file that it points at.
-pub type Errors = Vec<(Option<String>, String)>;
 
 pub struct Workshop<'a> {
     pub course: &'a Course,
     /// Holds `course` and `judges`. It is kept between runs, since its first build takes minutes.
     pub folder: PathBuf,
-    pub caps: Caps,
+    pub limits: Limits,
     pub uses_gpu: bool,
     pub version: String,
+    pub listener: Listener<'a>,
     labs: Vec<String>,
     clean: Files,
     sandbox: Option<Sandbox>,
@@ -44,38 +44,34 @@ pub struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     pub fn new(
         course: &'a Course,
-        rubric: &Rubric<'_>,
-        options: &Options,
-        uses_gpu: bool,
+        labs: Vec<String>,
+        settings: Settings,
+        listener: Listener<'a>,
     ) -> Result<Self> {
-        let caps = options.caps.clone();
-        ensure!(caps.memory > 0.0 && caps.memory.is_finite(), "`--memory` must be above 0");
-        let secrets = [course.root.clone(), options.out.clone()]
-            .into_iter()
-            .chain(options.submissions.iter().cloned())
-            .collect();
-        let sandbox = (!caps.in_container).then(|| Sandbox::new(&caps, secrets)).transpose()?;
+        let Settings { limits, in_container, uses_gpu, mut secrets, target } = settings;
+        ensure!(limits.memory > 0.0 && limits.memory.is_finite(), "`--memory` must be above 0");
+        secrets.insert(0, course.root.clone());
+        let sandbox = (!in_container).then(|| Sandbox::new(limits.memory, secrets)).transpose()?;
         let rust_src = warplab_build::find_rust_src(&tools::rustc()).filter(|_| uses_gpu);
         ensure!(
             !uses_gpu || rust_src.is_some(),
             "marking on a GPU takes `rust-src`; run `cargo lab setup`, or use `--backend emulator`"
         );
 
-        let clean = release::files(course, &Selection { labs: rubric.labs(), solved: Vec::new() })?;
+        let clean = release::files(course, &Selection { labs: labs.clone(), solved: Vec::new() })?;
         let version = release::version_of_code(&clean);
-        let target =
-            std::env::var_os("CARGO_TARGET_DIR").map_or(course.root.join("target"), PathBuf::from);
         Ok(Self {
             course,
-            folder: std::path::absolute(target.join(if caps.in_container {
+            folder: std::path::absolute(target.join(if in_container {
                 "marking-unconfined"
             } else {
                 "marking"
             }))?,
             toolchain: warplab_build::sysroot(&tools::rustc()).context("cannot run rustc")?,
-            labs: rubric.labs(),
+            labs,
             lock: OnceCell::new(),
-            caps,
+            limits,
+            listener,
             uses_gpu,
             version,
             clean,
@@ -89,7 +85,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn starter(&self, path: &str) -> String {
-        self.clean.get(path).map(|bytes| stored::text_of(bytes)).unwrap_or_default()
+        self.clean.get(path).map(|bytes| text_of(bytes)).unwrap_or_default()
     }
 
     /// A lab's program as the course built it, with no student's code in it.
@@ -105,21 +101,23 @@ impl<'a> Workshop<'a> {
         fs::create_dir_all(self.root().join("target/tmp"))?;
         let lock = File::create(self.folder.join("lock"))?;
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-            eprintln!("Waiting for another `cargo lab grade` in this course");
+            (self.listener)(Event::Waiting);
             lock.lock()?;
         }
         // A run that was interrupted has left a student's files here.
         self.lay_over(&BTreeMap::new())?;
-        let fetched = cargo::command(&self.root()).arg("fetch").stdout(Stdio::null()).status()?;
-        ensure!(fetched.success(), "cannot fetch the course's dependencies");
+        let fetched = cargo::command(&self.root()).arg("fetch").output()?;
+        ensure!(
+            fetched.status.success(),
+            "cannot fetch the course's dependencies:\n{}",
+            String::from_utf8_lossy(&fetched.stderr).trim_end()
+        );
         fs::create_dir_all(self.folder.join("judges"))?;
         for lab in &self.labs {
-            eprintln!(
-                "Building {lab} without its solutions; the first time, this takes some minutes"
-            );
-            let program = self.build(lab, &LEVELS, Duration::MAX)?.map_err(|errors| {
-                anyhow::anyhow!("{lab} does not build:\n{}", describe(&errors))
-            })?;
+            (self.listener)(Event::BuildingJudge { lab });
+            let program = self
+                .build(lab, Duration::MAX)?
+                .map_err(|errors| anyhow!("{lab} does not build:\n{errors}"))?;
             fs::copy(program, self.judge(lab))?;
         }
         self.lock.get_or_init(|| lock);
@@ -203,12 +201,7 @@ impl<'a> Workshop<'a> {
     }
 
     /// Builds what [`Self::lay_over`] put in place, and gives the program.
-    pub fn build(
-        &self,
-        lab: &str,
-        levels: &[&str],
-        limit: Duration,
-    ) -> Result<Result<PathBuf, Errors>> {
+    pub fn build(&self, lab: &str, limit: Duration) -> Result<Result<PathBuf, Errors>> {
         self.forget_students(lab)?;
         let (root, cargo_home) = (self.root(), home::cargo_home()?);
         let seen_as = if self.sandbox.is_some() { PathBuf::from(INSIDE) } else { root.clone() };
@@ -249,26 +242,20 @@ impl<'a> Workshop<'a> {
                 command
             }
         };
-        command.envs(variables).args(cargo::build_arguments(lab, levels));
-        command
+        Build::whole(lab, Code::Exercise)
+            .add_to(&mut command)
+            .envs(variables)
             .args(["--offline", "--quiet", "--message-format=json", "--manifest-path"])
             .arg(seen_as.join("Cargo.toml"));
 
         let Some(run) = capture(&mut command, limit)? else {
-            return Ok(Err(vec![(
-                None,
-                format!("the build was stopped after {} s", limit.as_secs()),
-            )]));
+            let words = format!("the build was stopped after {} s", limit.as_secs());
+            return Ok(Err(Errors::in_no_file(&words)));
         };
         if run.succeeded {
             return Ok(Ok(root.join("target/debug").join(lab)));
         }
-        let mut errors: Errors = Messages::parse(&run.output)
-            .errors()
-            .map(|(file, text)| (file.map(str::to_owned), text.to_owned()))
-            .collect();
-        errors.extend(errors.is_empty().then_some((None, run.errors)));
-        Ok(Err(errors))
+        Ok(Err(Errors::of(&run.output, &run.errors)))
     }
 
     /// A file with just the part of cargo's settings that says which mirror the crates came from.
@@ -286,7 +273,7 @@ impl<'a> Workshop<'a> {
         let Some(sandbox) = &self.sandbox else { return vec![program.into()] };
         let mut variables = vec![(
             "WARPLAB_WORKER",
-            ((self.caps.memory * f64::from(1 << 30)) as u64).to_string().into(),
+            ((self.limits.memory * f64::from(1 << 30)) as u64).to_string().into(),
         )];
         variables.extend(
             std::env::var_os("CUDA_VISIBLE_DEVICES").map(|value| ("CUDA_VISIBLE_DEVICES", value)),
@@ -299,9 +286,4 @@ impl<'a> Workshop<'a> {
         }
         sandbox.words(&mounts, &variables, self.uses_gpu, "/lab".as_ref())
     }
-}
-
-/// The first few errors, as the compiler wrote them.
-pub fn describe(errors: &[(Option<String>, String)]) -> String {
-    errors.iter().take(5).flat_map(|(_, text)| text.chars().take(4000)).collect()
 }

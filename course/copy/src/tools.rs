@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-pub use warplab::toolkit::program as find;
+pub use warplab_system::toolkit::program as find;
 
 /// The compiler that cargo uses.
 pub fn rustc() -> PathBuf {

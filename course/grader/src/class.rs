@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::roster::Roster;
-use super::submissions::Submission;
+use crate::roster::Roster;
+use crate::submissions::Submission;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Class {

@@ -1,6 +1,6 @@
+use course_copy::archive::to_zip;
+
 use super::*;
-use crate::archive::to_zip;
-use crate::course::tests::example;
 
 fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     to_zip(&files.iter().map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())).collect())
@@ -9,7 +9,7 @@ fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 
 /// Each student's label, the text of their `tile-loop`, and whether there is a note.
 fn found_in(name: &str, files: &[(&str, &[u8])]) -> Vec<(String, String, bool)> {
-    let (course, folder) = (example(), tempfile::tempdir().unwrap());
+    let (course, folder) = (Course::example(), tempfile::tempdir().unwrap());
     let path = folder.path().join(name);
     match stem_of(name) {
         Some(_) => stored::write(&path, &zip(files)).unwrap(),
@@ -114,7 +114,7 @@ fn each_platforms_download_is_split_by_student() {
 
 #[test]
 fn kernels_in_cpp_are_found_beside_the_rust_file_or_alone() {
-    let (course, folder) = (example(), tempfile::tempdir().unwrap());
+    let (course, folder) = (Course::example(), tempfile::tempdir().unwrap());
     let class = [
         ("ann/lab2-tiled/src/basic.rs", "host"),
         ("ann/lab2-tiled/src/basic.cu", "a"),
@@ -183,7 +183,7 @@ fn a_stray_file_does_not_make_a_class_one_student() {
 
 #[test]
 fn a_bare_file_serves_all_exercises_that_share_it_but_not_two_labs() {
-    let (mut course, folder) = (example(), tempfile::tempdir().unwrap());
+    let (mut course, folder) = (Course::example(), tempfile::tempdir().unwrap());
     course.exercises[3].file = "basic.rs".to_owned();
     let path = folder.path().join("ann/submission.zip");
     stored::write(&path, &zip(&[("basic.rs", b"mine")])).unwrap();
@@ -198,7 +198,7 @@ fn a_bare_file_serves_all_exercises_that_share_it_but_not_two_labs() {
 
 #[test]
 fn one_damaged_entry_spoils_only_its_own_student() {
-    let (course, folder) = (example(), tempfile::tempdir().unwrap());
+    let (course, folder) = (Course::example(), tempfile::tempdir().unwrap());
     let mut bytes = zip(&[("a/basic.rs", b"a"), ("b/basic.rs", b"b")]);
     // The first entry's data follows its header of 30 bytes and its name.
     bytes[30 + "a/basic.rs".len()] ^= 0xFF;
@@ -214,7 +214,7 @@ fn one_damaged_entry_spoils_only_its_own_student() {
 #[cfg(target_os = "linux")]
 fn a_name_that_is_not_utf8_is_read() {
     use std::os::unix::ffi::OsStrExt;
-    let (course, folder) = (example(), tempfile::tempdir().unwrap());
+    let (course, folder) = (Course::example(), tempfile::tempdir().unwrap());
     for name in [&b"Zo\xEB/basic.rs"[..], b"ann/basic.rs"] {
         stored::write(&folder.path().join(std::ffi::OsStr::from_bytes(name)), b"mine").unwrap();
     }
@@ -225,7 +225,7 @@ fn a_name_that_is_not_utf8_is_read() {
 
 #[test]
 fn a_students_files_stay_together_when_they_are_named_one_by_one() {
-    let (course, folder) = (example(), tempfile::tempdir().unwrap());
+    let (course, folder) = (Course::example(), tempfile::tempdir().unwrap());
     let paths = ["ann_11_90001_basic.rs", "ann_11_90002_intermediate.rs", "bo_22_90003_basic.rs"]
         .map(|name| folder.path().join(name));
     paths.iter().for_each(|path| stored::write(path, b"mine").unwrap());

@@ -13,6 +13,8 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
+use crate::text::text_of;
+
 /// Contents by path, with `/` between the parts.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
@@ -157,9 +159,9 @@ fn walk_zip(archive: impl Read + Seek, allowance: &Allowance, visit: Visitor<'_>
     for index in 0..zip.len() {
         allowance.count_entry()?;
         // Many archivers write UTF-8 names without saying so.
-        let (name, is_file, size) = zip.by_index_raw(index).map(|entry| {
-            (crate::stored::text_of(entry.name_raw()), entry.is_file(), entry.size())
-        })?;
+        let (name, is_file, size) = zip
+            .by_index_raw(index)
+            .map(|entry| (text_of(entry.name_raw()), entry.is_file(), entry.size()))?;
         if !is_file {
             continue;
         }
@@ -231,6 +233,11 @@ fn mode_of(bytes: &[u8]) -> u32 {
     if bytes.starts_with(b"#!/") { 0o755 } else { 0o644 }
 }
 
+/// Seconds since 1970.
+pub(crate) fn now() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs())
+}
+
 /// `modified` gives each path's time, in seconds since 1970.
 pub fn to_tar_gz(files: &Files, modified: impl Fn(&str) -> u64) -> Result<Vec<u8>> {
     let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
@@ -264,8 +271,7 @@ pub fn encode_for(path: &Path, files: &Files) -> Option<Result<Vec<u8>>> {
     if name.ends_with(".zip") {
         return Some(to_zip(files));
     }
-    (name.ends_with(".tar.gz") || name.ends_with(".tgz"))
-        .then(|| to_tar_gz(files, |_| crate::stored::now()))
+    (name.ends_with(".tar.gz") || name.ends_with(".tgz")).then(|| to_tar_gz(files, |_| now()))
 }
 
 /// The same files, one folder down.

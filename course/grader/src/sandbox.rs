@@ -8,9 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
-
-use crate::tools;
+use course_copy::tools;
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -18,34 +16,6 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 const MAX_PROCESSES: usize = 512;
 /// The stacks of the emulator's threads are reserved, though hardly used.
 const RESERVED_BYTES: f64 = 3e9;
-
-#[derive(Args, Clone)]
-pub struct Caps {
-    /// Use no sandbox, because this is already a container that will be thrown away
-    #[arg(long)]
-    pub in_container: bool,
-    /// The most memory for a student's code, in GiB
-    #[arg(long, value_name = "GIB", default_value_t = 2.0)]
-    pub memory: f64,
-    /// The most time for one build or one exercise
-    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
-    pub time: u32,
-    /// The most time for all of one student's work
-    #[arg(long, value_name = "SECONDS", default_value_t = 900)]
-    pub total_time: u32,
-}
-
-impl Caps {
-    /// As the command line gives them.
-    pub fn arguments(&self) -> Vec<String> {
-        let caps = [
-            format!("--memory={}", self.memory),
-            format!("--time={}", self.time),
-            format!("--total-time={}", self.total_time),
-        ];
-        caps.into_iter().chain(self.in_container.then(|| "--in-container".to_owned())).collect()
-    }
-}
 
 /// A folder or file that the confined program sees.
 pub struct Mount {
@@ -69,11 +39,11 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// Fails unless a sandbox really works here.
-    pub fn new(caps: &Caps, secrets: Vec<PathBuf>) -> Result<Self> {
+    pub fn new(memory_gib: f64, secrets: Vec<PathBuf>) -> Result<Self> {
         let refusal = "marking runs strangers' code, and needs a sandbox: Linux with bubblewrap (`bwrap`) and `prlimit`. \
                        In a container that will be thrown away, `--in-container` does without";
         let bwrap = tools::find("bwrap").context(refusal)?;
-        let sandbox = Self { bwrap, memory_gib: caps.memory, secrets };
+        let sandbox = Self { bwrap, memory_gib, secrets };
         let words = sandbox.words(&[], &[], false, "true".as_ref());
         let trial = Command::new(&words[0]).args(&words[1..]).output().context(refusal)?;
         ensure!(

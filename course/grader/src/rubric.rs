@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use course_copy::text::parse_toml;
+use course_copy::{Course, Exercise};
+use lab_schema::Level;
+use lab_schema::stored::Format;
 use serde::Deserialize;
 
-use super::store::{Marked, Marks, Verdict};
-use crate::course::{Course, Exercise};
-use crate::stored::{self, Format};
+use crate::results::{Marked, Marks, Verdict};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -124,8 +126,8 @@ impl<'a> Rubric<'a> {
         parsed.with_context(|| format!("cannot use the rubric {}", path.display()))
     }
 
-    fn parse(course: &'a Course, bytes: &[u8]) -> Result<Self> {
-        let File { combine, visibility, accept_cuda, entries, .. } = stored::parse_toml(bytes)?;
+    pub fn parse(course: &'a Course, bytes: &[u8]) -> Result<Self> {
+        let File { combine, visibility, accept_cuda, entries, .. } = parse_toml(bytes)?;
         let mut items: Vec<(&Exercise, Points)> = Vec::new();
         for points in entries {
             let Points { name, correct, goal, speed, speed_share } = &points;
@@ -186,7 +188,7 @@ impl<'a> Rubric<'a> {
                     .filter(|(exercise, _)| exercise.lab == *lab && exercise.level == level);
                 items.fold(0.0, |sum, (exercise, worth)| sum + points(exercise, worth))
             };
-            let levels = lab_build::LEVELS.into_iter().map(of_level);
+            let levels = Level::ALL.into_iter().map(of_level);
             if self.counts_best_level() { levels.fold(0.0, f64::max) } else { levels.sum() }
         };
         (self.labs().iter().map(of_lab).sum::<f64>() * 100.0).round() / 100.0
@@ -213,13 +215,12 @@ impl<'a> Rubric<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::course::tests::example;
 
     const ENTRIES: &str = "[[exercise]]\nname = 'tile-loop'\ncorrect = 4\ngoal = 2\n[[exercise]]\nname = 'lab2/any'\ncorrect = 5\ngoal = 1\nspeed = 4\n";
 
     /// With `tile-loop` passed, and these marks for `any-size` and perhaps its C++ kernels.
     fn total_with(head: &str, any_size: &[(Verdict, Option<f64>)]) -> (f64, f64, f64) {
-        let course = example();
+        let course = Course::example();
         let rubric =
             Rubric::parse(&course, format!("format = 1\n{head}\n{ENTRIES}").as_bytes()).unwrap();
         let ids = ["tile-loop", "any-size", "any-size.cu"].map(|name| format!("lab2-tiled/{name}"));
@@ -270,10 +271,12 @@ mod tests {
             ("name = 'trea'\ngoal = 1", "did you mean"),
             ("name = 'tree'", "has no points"),
         ] {
-            let error =
-                Rubric::parse(&example(), format!("format = 1\n[[exercise]]\n{entry}").as_bytes())
-                    .err()
-                    .unwrap();
+            let error = Rubric::parse(
+                &Course::example(),
+                format!("format = 1\n[[exercise]]\n{entry}").as_bytes(),
+            )
+            .err()
+            .unwrap();
             assert!(error.to_string().contains(cause), "{error}");
         }
     }

@@ -1,15 +1,16 @@
 //! The labs and exercises of a copy of the course, and how users name them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use lab_build::{Catalog, Entry};
+use lab_schema::catalog::{Catalog, Entry};
+use lab_schema::{Level, course_root};
 
 pub struct Exercise {
     pub lab: String,
     pub name: String,
-    pub level: String,
+    pub level: Level,
     /// From the lab's `src` on.
     pub file: String,
     /// From the course's root on.
@@ -58,7 +59,7 @@ pub struct Course {
 impl Course {
     /// The course that the current folder is in.
     pub fn find() -> Result<Self> {
-        Self::open(&common::course_root().context("run this inside the course's folder")?)
+        Self::open(&course_root().context("run this inside the course's folder")?)
     }
 
     pub fn open(root: &Path) -> Result<Self> {
@@ -76,7 +77,7 @@ impl Course {
             let exercise = move |Entry { name, level, file, manual, hints, .. }| Exercise {
                 lab: lab.clone(),
                 name,
-                level: level.to_string(),
+                level,
                 file,
                 manual: format!("{lab}/{manual}"),
                 hints,
@@ -84,6 +85,36 @@ impl Course {
             catalog.exercises.into_iter().map(exercise)
         });
         Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect() })
+    }
+
+    /// Two labs that share the name of an exercise, and have no files: for the tests of this crate and of
+    /// those above it.
+    #[doc(hidden)]
+    pub fn example() -> Self {
+        let rows = [
+            ("lab1-sum", "tree", Level::Basic),
+            ("lab1-sum", "any-size", Level::Intermediate),
+            ("lab2-tiled", "tile-loop", Level::Basic),
+            ("lab2-tiled", "any-size", Level::Intermediate),
+        ];
+        let exercise = |(lab, name, level): (&str, &str, Level)| Exercise {
+            lab: lab.to_owned(),
+            name: name.to_owned(),
+            level,
+            file: format!("{level}.rs"),
+            manual: format!("{lab}/README.md"),
+            hints: Vec::new(),
+        };
+        Self {
+            root: PathBuf::new(),
+            labs: vec!["lab1-sum".into(), "lab2-tiled".into()],
+            exercises: rows.map(exercise).into(),
+        }
+    }
+
+    /// Where cargo builds this copy.
+    pub fn target_folder(&self) -> PathBuf {
+        env::var_os("CARGO_TARGET_DIR").map_or(self.root.join("target"), PathBuf::from)
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
@@ -142,13 +173,13 @@ impl Course {
                 let lab = &self.labs_named(&[lab.to_owned()])?[0];
                 for exercise in self.in_lab(lab) {
                     meanings.push((exercise.name.clone(), exercise.id(), vec![exercise]));
-                    if meanings.iter().all(|(word, ..)| *word != exercise.level) {
+                    if meanings.iter().all(|(word, ..)| word != exercise.level.name()) {
                         let level = self
                             .in_lab(lab)
                             .filter(|other| other.level == exercise.level)
                             .collect();
                         meanings.push((
-                            exercise.level.clone(),
+                            exercise.level.to_string(),
                             format!("{lab}/{}", exercise.level),
                             level,
                         ));
@@ -217,34 +248,11 @@ fn pick<'a, T>(sort: &str, given: &str, meanings: &'a [(String, String, T)]) -> 
 }
 
 #[cfg(test)]
-pub mod tests {
+mod tests {
     use super::*;
 
-    /// Two labs that share the name of an exercise.
-    pub fn example() -> Course {
-        let rows = [
-            ("lab1-sum", "tree", "basic"),
-            ("lab1-sum", "any-size", "intermediate"),
-            ("lab2-tiled", "tile-loop", "basic"),
-            ("lab2-tiled", "any-size", "intermediate"),
-        ];
-        let exercise = |(lab, name, level): (&str, &str, &str)| Exercise {
-            lab: lab.to_owned(),
-            name: name.to_owned(),
-            level: level.to_owned(),
-            file: format!("{level}.rs"),
-            manual: format!("{lab}/README.md"),
-            hints: Vec::new(),
-        };
-        Course {
-            root: PathBuf::new(),
-            labs: vec!["lab1-sum".into(), "lab2-tiled".into()],
-            exercises: rows.map(exercise).into(),
-        }
-    }
-
     fn meaning(name: &str) -> String {
-        let course = example();
+        let course = Course::example();
         course.named(name).map_or_else(
             |error| error.to_string(),
             |found| found.iter().map(|one| one.id()).collect::<Vec<_>>().join(" "),
@@ -262,7 +270,7 @@ pub mod tests {
 
     #[test]
     fn an_instructors_own_spelling_can_be_named() {
-        let mut course = example();
+        let mut course = Course::example();
         course.exercises[0].name = "My_Scan".to_owned();
         assert!(course.exercise("My_Scan").is_ok() && course.exercise("my-s").is_ok());
     }

@@ -5,7 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::sandbox::Mount;
+use warplab_system::libraries::NVRTC;
+use warplab_system::{probe, toolkit};
+
+use crate::sandbox::Mount;
 
 /// The driver, with what it loads later, and NVRTC.
 const LIBRARIES: [&str; 3] = ["libcuda.so", "libnvidia-", "libnvrtc"];
@@ -13,13 +16,11 @@ const LIBRARIES: [&str; 3] = ["libcuda.so", "libnvidia-", "libnvrtc"];
 /// What to show a student's program, and the variables with which it finds that.
 pub fn for_sandbox() -> (Vec<Mount>, Vec<(&'static str, OsString)>) {
     // Where the system found each library shows only once this process has loaded it.
-    let _ = (warplab::probe(), warplab::cpp::location());
+    let _ = (probe(), NVRTC.location());
     let folders = library_folders(&fs::read_to_string("/proc/self/maps").unwrap_or_default());
     let mut mounts: Vec<_> =
         folders.iter().map(|folder| Mount::read_only(folder, folder)).collect();
-    mounts.extend(
-        warplab::toolkit::headers().map(|headers| Mount::read_only(headers, "/cuda/include")),
-    );
+    mounts.extend(toolkit::headers().map(|headers| Mount::read_only(headers, "/cuda/include")));
     let search_path = env::join_paths(folders).unwrap_or_default();
     (mounts, vec![("LD_LIBRARY_PATH", search_path), ("CUDA_PATH", "/cuda".into())])
 }

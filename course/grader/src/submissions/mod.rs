@@ -10,15 +10,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use course_copy::archive::stem_of;
+use course_copy::cover::{COVER, Cover};
+use course_copy::text::text_of;
+use course_copy::{Course, Exercise};
+use lab_schema::{Level, stored};
 use serde::{Deserialize, Serialize};
 
 use self::platform::{Platform, Sender};
 use self::sources::Search;
 use self::tree::Tree;
-use crate::archive::stem_of;
-use crate::course::{Course, Exercise};
-use crate::stored;
-use crate::student::hand_in::{COVER, Cover};
 
 /// Names that tools choose, which tell nothing of the student.
 const GENERIC: [&str; 6] = ["warplab", "warplab-main", "submission", "submissions", "lab", "work"];
@@ -68,7 +69,7 @@ pub fn read(
     for path in paths {
         ensure!(path.exists(), "there is no {}", path.display());
         let named = if path.file_name().is_some() { path } else { &path.canonicalize()? };
-        let name = stored::text_of(named.file_name().unwrap_or_default().as_encoded_bytes());
+        let name = text_of(named.file_name().unwrap_or_default().as_encoded_bytes());
         let tree = tree::read(path, &name, &|path| path.ends_with(COVER) || search.wants(path));
         let is_sent = !is_single && platform::could_have_made(&name);
         let origin = (named.parent().unwrap_or(Path::new("")).to_owned(), is_sent);
@@ -105,7 +106,7 @@ fn is_within_course(course: &Course, name: &str) -> bool {
     is_code && !platform::could_have_made(name)
         || course.labs.iter().any(|lab| lab == name)
         || ["src", "Cargo.toml", COVER].contains(&name)
-        || lab_build::LEVELS.contains(&name)
+        || Level::ALL.iter().any(|level| level.name() == name)
 }
 
 fn one_student(course: &Course, tree: Tree, first_name: usize) -> Bundle {

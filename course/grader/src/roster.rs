@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use course_copy::text::text_of;
 use csv::StringRecord;
 use serde::{Deserialize, Serialize};
-
-use crate::stored::text_of;
 
 /// A student's id is the first of these that is filled in. A submission may bear any of them.
 const ID_COLUMNS: [&str; 13] = [

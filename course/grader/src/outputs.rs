@@ -4,26 +4,46 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use course_copy::Exercise;
+use lab_schema::stored;
 use serde_json::json;
 
-use super::Rubric;
-use super::class::Student;
-use super::marking::Marker;
-use super::roster::Member;
-use super::rubric::{Points, Score};
-use super::store::{Marked, Results, Store, Verdict};
-use crate::course::Exercise;
-use crate::stored;
+use crate::class::Student;
+use crate::results::{Marked, Results, Verdict};
+use crate::roster::Member;
+use crate::round::Round;
+use crate::rubric::{Points, Rubric, Score};
+use crate::store::Store;
 
 pub const GRADEBOOK: &str = "gradebook.csv";
 
 /// A student, and the results if there are any yet.
 type Row<'a> = (&'a Student, Option<Results>);
 
-/// Writes them all from what is stored, and returns a summary.
-pub fn write_all(marker: &Marker<'_>) -> Result<String> {
-    let Marker { rubric, store, .. } = marker;
-    let rows = store.students().iter().map(|student| Ok((student, marker.best(student)?)));
+/// How a class stands, and whom the instructor should look at.
+pub struct Summary<'a> {
+    /// How many have results.
+    pub marked: usize,
+    /// How many of those have points that a GPU has yet to decide.
+    pub pending: usize,
+    /// They are on the roster, and have no submission.
+    pub absent: Vec<&'a Member>,
+    /// They have several submissions that differ.
+    pub repeated: Vec<&'a Student>,
+    /// They are not on the roster.
+    pub strangers: Vec<&'a Student>,
+    /// Their code was stopped at a limit.
+    pub stopped: Vec<&'a Student>,
+    /// They have a note in the gradebook.
+    pub noted: Vec<&'a Student>,
+    /// They have no results yet.
+    pub unmarked: Vec<&'a Student>,
+}
+
+/// Writes them all from what is stored.
+pub fn write_all<'a>(round: &Round<'a>) -> Result<Summary<'a>> {
+    let (rubric, store) = (round.marker.rubric, round.store);
+    let rows = store.students().iter().map(|student| Ok((student, round.best(student)?)));
     let rows: Vec<Row<'_>> = rows.collect::<Result<_>>()?;
     for (student, results) in &rows {
         let Some(results) = results else { continue };
@@ -103,41 +123,21 @@ fn cells(rubric: &Rubric<'_>, store: &Store, (student, results): &Row<'_>) -> Ve
     cells
 }
 
-fn summary(rubric: &Rubric<'_>, store: &Store, rows: &[Row<'_>]) -> String {
+fn summary<'a>(rubric: &Rubric<'_>, store: &'a Store, rows: &[Row<'a>]) -> Summary<'a> {
     let marked = || rows.iter().filter_map(|(_, results)| results.as_ref());
-    let mut lines = vec![format!(
-        "Marked: {}. The gradebook is {}, and the feedback lies beside it.",
-        marked().count(),
-        store.folder.join(GRADEBOOK).display()
-    )];
-    let pending = marked().filter(|one| rubric.total(&one.exercises).pending > 0.0).count();
-    if pending > 0 {
-        lines.push(format!(
-            "Points are pending for {pending}. The same command on a GPU decides them."
-        ));
-    }
-
-    let students = || store.students().iter();
-    let ids = |test: fn(&Row<'_>) -> bool| {
-        rows.iter().filter(|row| test(row)).map(|(student, _)| student.id.clone()).collect()
+    let those = |test: &dyn Fn(&Row<'_>) -> bool| {
+        rows.iter().filter(|row| test(row)).map(|(student, _)| *student).collect()
     };
-    let repeated = students().filter(|one| !one.duplicates.is_empty());
-    let strangers = students().filter(|one| is_stranger(store, one));
-    let lists: [(&str, Vec<String>); 6] = [
-        ("No submission", absent(store).map(|member| member.id.clone()).collect()),
-        (
-            "Several submissions",
-            repeated.map(|one| format!("{} ({} counts)", one.id, one.work.source)).collect(),
-        ),
-        ("Not on the roster", strangers.map(|one| one.work.source.clone()).collect()),
-        ("Stopped at a limit", ids(|(_, results)| results.iter().any(Results::was_stopped))),
-        ("With a note in the gradebook", ids(|(student, _)| !student.work.notes.is_empty())),
-        ("Not marked yet", ids(|(_, results)| results.is_none())),
-    ];
-    for (title, list) in lists.iter().filter(|(_, list)| !list.is_empty()) {
-        lines.push(format!("{title}: {}", list.join(", ").replace(char::is_control, "?")));
+    Summary {
+        marked: marked().count(),
+        pending: marked().filter(|one| rubric.total(&one.exercises).pending > 0.0).count(),
+        absent: absent(store).collect(),
+        repeated: those(&|(student, _)| !student.duplicates.is_empty()),
+        strangers: those(&|(student, _)| is_stranger(store, student)),
+        stopped: those(&|(_, results)| results.iter().any(Results::was_stopped)),
+        noted: those(&|(student, _)| !student.work.notes.is_empty()),
+        unmarked: those(&|(_, results)| results.is_none()),
     }
-    lines.join("\n")
 }
 
 fn points(value: f64) -> String {
@@ -237,7 +237,7 @@ fn gradescope(
         let (heading, marked) = sections(exercise, worth, results).into_iter().next()?;
         let score = worth.score(exercise, &results.exercises);
         // Points that nobody could earn here must not look lost.
-        let has_gpu = results.device != warplab::emulator::limits::NAME;
+        let has_gpu = results.device != warplab_findings::limits::NAME;
         let undecided = score.pending.max(if has_gpu { 0.0 } else { worth.speed });
         let has_passed = matches!(marked.verdict, Verdict::Passed | Verdict::Right);
         Some(json!({

@@ -1,0 +1,319 @@
+//! Judges one student's files.
+//!
+//! The judge is the lab's own program, built without any student's code. It starts the student's build,
+//! in the sandbox, only as its worker: so the oracle, the verdict and the report are out of their reach.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use course_copy::cargo::Errors;
+use course_copy::{Course, Exercise};
+use lab_schema::Status;
+use lab_schema::report::Report;
+use lab_schema::stored::{self, Format};
+
+use crate::event::Listener;
+use crate::reference::{self, Reference};
+use crate::results::{Marked, Marks, Results, Verdict};
+use crate::rubric::Rubric;
+use crate::sandbox::capture;
+use crate::settings::Settings;
+use crate::workshop::Workshop;
+
+/// A student's files: the text for each exercise's `id`, and for its `cuda_id`.
+pub type Sources = BTreeMap<String, String>;
+
+/// Judges sets of files, one at a time.
+pub struct Marker<'a> {
+    pub rubric: &'a Rubric<'a>,
+    pub(crate) workshop: Workshop<'a>,
+    reference: Reference,
+}
+
+/// What holds for all the runs of one set of files.
+#[derive(Clone, Copy)]
+struct Turn {
+    seed: u64,
+    deadline: Instant,
+}
+
+/// The files of one exercise that are to run. C++ kernels alone get the starter's host code.
+#[derive(Clone, Copy)]
+struct Attempt<'a> {
+    exercise: &'a Exercise,
+    rust: Option<&'a String>,
+    cuda: Option<&'a String>,
+}
+
+fn unrun(verdict: Verdict, report: impl Into<String>) -> Marked {
+    Marked { verdict, speed: None, report: report.into(), was_stopped: false }
+}
+
+/// Whether two files differ only in their spaces and comments.
+fn is_same_code(one: &str, other: &str) -> bool {
+    let squeezed = |text: &str| -> String {
+        let code = text.lines().filter_map(|line| line.split("//").next());
+        code.flat_map(str::split_whitespace).collect()
+    };
+    squeezed(one) == squeezed(other)
+}
+
+impl<'a> Marker<'a> {
+    /// Fails if this machine cannot mark as `settings` ask. It builds nothing yet.
+    pub fn new(
+        course: &'a Course,
+        rubric: &'a Rubric<'a>,
+        settings: Settings,
+        listener: Listener<'a>,
+    ) -> Result<Self> {
+        let workshop = Workshop::new(course, rubric.labs(), settings, listener)?;
+        Ok(Self { rubric, workshop, reference: Reference::default() })
+    }
+
+    /// Builds the judges now, and not when the first files come.
+    pub fn prepare(&self) -> Result<()> {
+        self.workshop.prepare()
+    }
+
+    /// Builds all that takes a network, for [`Self::copied_to`] on machines without one.
+    pub fn prepare_for_copies(&self) -> Result<()> {
+        self.prepare()?;
+        for lab in self.rubric.labs().iter().filter(|_| self.workshop.uses_gpu) {
+            reference::build(&self.workshop, lab)?;
+        }
+        Ok(())
+    }
+
+    /// The same marker with a copy of the prepared builds in `folder`, so that it works beside others.
+    pub fn copied_to(self, folder: &Path) -> Result<Self> {
+        Ok(Self { workshop: self.workshop.copied_to(folder)?, ..self })
+    }
+
+    /// The C++ kernels for an exercise, if the rubric takes any.
+    fn cuda_of<'s>(&self, sources: &'s Sources, exercise: &Exercise) -> Option<&'s String> {
+        sources.get(&exercise.cuda_id()).filter(|_| self.rubric.accept_cuda)
+    }
+
+    /// Names all that the verdicts depend on, but for the seed and the limits. Students with the same
+    /// files share one result.
+    pub fn key(&self, sources: &Sources, on_gpu: bool) -> String {
+        let files = self.rubric.items.iter().map(|(exercise, points)| {
+            let files = [sources.get(&exercise.id()), self.cuda_of(sources, exercise)];
+            (exercise.id(), files, on_gpu && points.speed > 0.0)
+        });
+        let all = serde_json::json!([self.workshop.version, on_gpu, files.collect::<Vec<_>>()]);
+        stored::digest(all.to_string().as_bytes())
+    }
+
+    /// A verdict on each exercise of the rubric, on the cases of `seed`. An error is a fault of the course or
+    /// of the machine, never of the files.
+    pub fn judge(&self, sources: &Sources, seed: u64) -> Result<Results> {
+        self.workshop.prepare()?;
+        let device = match self.workshop.uses_gpu {
+            true => warplab_system::usable_gpu(0)?.name,
+            false => warplab_findings::limits::NAME.to_owned(),
+        };
+        let mut results = Results {
+            format: Format::default(),
+            seed,
+            version: self.workshop.version.clone(),
+            device,
+            limits: self.workshop.limits,
+            exercises: BTreeMap::new(),
+        };
+        let deadline = Instant::now() + Duration::from_secs(self.workshop.limits.total_time.into());
+        for lab in self.rubric.labs() {
+            let exercises =
+                self.rubric.exercises().into_iter().filter(|exercise| exercise.lab == lab);
+            let attempts =
+                exercises.filter_map(|one| self.attempt(sources, one, &mut results.exercises));
+            self.judge_together(
+                attempts.collect(),
+                Turn { seed, deadline },
+                &mut results.exercises,
+            )?;
+        }
+        Ok(results)
+    }
+
+    /// Marks what needs no run, and returns the rest.
+    fn attempt<'s>(
+        &self,
+        sources: &'s Sources,
+        exercise: &'s Exercise,
+        marks: &mut Marks,
+    ) -> Option<Attempt<'s>> {
+        let mut leave = |id, verdict, path: String, words: &str| {
+            marks.insert(id, unrun(verdict, format!("{path} {words}.")));
+            None
+        };
+        let (id, path) = (exercise.id(), exercise.path());
+        let rust = match sources.get(&id) {
+            None => leave(id, Verdict::Missing, path, "was not handed in"),
+            Some(text) if is_same_code(text, &self.workshop.starter(&path)) => {
+                leave(id, Verdict::Untouched, path, "is still the starter")
+            }
+            edited => edited,
+        };
+        let (id, path) = (exercise.cuda_id(), exercise.cuda_path());
+        let cuda = match self.cuda_of(sources, exercise) {
+            Some(text) if text.lines().any(|line| line.starts_with(warplab_cpp::TODO)) => {
+                leave(id, Verdict::Todo, path, "is not finished")
+            }
+            Some(text) if text.contains('\0') || text.len() as u64 > warplab_cpp::MAX_BYTES => {
+                leave(id, Verdict::DoesNotCompile, path, "is not text, or is too long")
+            }
+            Some(_) if !self.workshop.uses_gpu => {
+                leave(id, Verdict::NeedsGpu, path, "is marked once this is run on a GPU")
+            }
+            text => text,
+        };
+        (rust.is_some() || cuda.is_some()).then_some(Attempt { exercise, rust, cuda })
+    }
+
+    fn time_left(&self, deadline: Instant) -> Duration {
+        deadline
+            .saturating_duration_since(Instant::now())
+            .min(Duration::from_secs(self.workshop.limits.time.into()))
+    }
+
+    /// Builds these exercises of one lab as one program. If that fails, the culprits are left out.
+    fn judge_together(
+        &self,
+        attempts: Vec<Attempt<'_>>,
+        turn: Turn,
+        marks: &mut Marks,
+    ) -> Result<()> {
+        let Some(lab) = attempts.first().map(|first| &first.exercise.lab) else { return Ok(()) };
+        let edited =
+            attempts.iter().filter_map(|one| Some((one.exercise.path(), one.rust?.clone())));
+        self.workshop.lay_over(&edited.collect())?;
+        let (start, limit) = (Instant::now(), self.time_left(turn.deadline));
+        let errors = match self.workshop.build(lab, limit)? {
+            Err(errors) => errors,
+            Ok(program) => {
+                for Attempt { exercise, rust, cuda } in attempts {
+                    if rust.is_some() {
+                        marks.insert(exercise.id(), self.run(exercise, None, &program, turn)?);
+                    }
+                    if cuda.is_some() {
+                        marks.insert(exercise.cuda_id(), self.run(exercise, cuda, &program, turn)?);
+                    }
+                }
+                return Ok(());
+            }
+        };
+        let was_stopped = start.elapsed() >= limit;
+        let errors_of = |attempt: &Attempt<'_>| errors.within(&[attempt.exercise.path()]);
+        let (blamed, others): (Vec<_>, Vec<_>) =
+            attempts.iter().partition(|attempt| !errors_of(attempt).is_empty());
+        if blamed.is_empty() && attempts.len() > 1 {
+            // A changed signature shows in the lab's table, and a link error nowhere.
+            return attempts
+                .into_iter()
+                .try_for_each(|attempt| self.judge_together(vec![attempt], turn, marks));
+        }
+        // C++ kernels cannot run without their host code.
+        let mut refuse = |Attempt { exercise, rust, cuda }, errors: &Errors| {
+            let ids = [rust.and(Some(exercise.id())), cuda.and(Some(exercise.cuda_id()))];
+            let marked =
+                Marked { was_stopped, ..unrun(Verdict::DoesNotCompile, errors.to_string()) };
+            marks.extend(ids.into_iter().flatten().map(|id| (id, marked.clone())));
+        };
+        if blamed.is_empty() {
+            // A full disk or a lost toolchain must stop the run, not cost a student marks.
+            self.workshop.lay_over(&BTreeMap::new())?;
+            let is_sound =
+                Instant::now() >= turn.deadline || self.workshop.build(lab, Duration::MAX)?.is_ok();
+            ensure!(is_sound, "the course itself no longer builds:\n{errors}");
+            refuse(attempts[0], &errors);
+            return Ok(());
+        }
+        blamed.into_iter().for_each(|attempt| refuse(attempt, &errors_of(&attempt)));
+        self.judge_together(others, turn, marks)
+    }
+
+    /// Runs the student's `program` under the judge, with the C++ kernels `cuda` if there are any.
+    fn run(
+        &self,
+        exercise: &Exercise,
+        cuda: Option<&String>,
+        program: &Path,
+        turn: Turn,
+    ) -> Result<Marked> {
+        let Workshop { limits, uses_gpu, .. } = &self.workshop;
+        let worker = self.workshop.worker_words(program);
+        let worker: Vec<_> = worker.iter().map(|word| word.to_string_lossy()).collect();
+        let scratch = tempfile::tempdir()?;
+        let mut judge = Command::new(self.workshop.judge(&exercise.lab));
+        judge
+            .args(["--json", "--exercise", &exercise.name, "--seed", &turn.seed.to_string()])
+            .args(["--backend", if *uses_gpu { "gpu" } else { "emulator" }])
+            .args(["--max-memory", &limits.memory.to_string()])
+            .current_dir(&scratch)
+            .env("WARPLAB_WORKER_COMMAND", serde_json::to_string(&worker)?)
+            .env("WARPLAB_SOURCES", self.workshop.root());
+        if let Some(text) = cuda {
+            // The judge only reads it. The worker compiles it, where an `#include` can reach nothing.
+            stored::write(&scratch.path().join(exercise.cuda_path()), text.as_bytes())?;
+            judge.args(["--cuda", &exercise.cuda_path()]);
+        }
+        let limit = self.time_left(turn.deadline);
+        let Some(run) = capture(&mut judge, limit)? else {
+            let report = format!("It was stopped at the time limit, after {} s.", limit.as_secs());
+            return Ok(Marked { was_stopped: true, ..unrun(Verdict::Failed, report) });
+        };
+        // The judge explains a fault of the machine in JSON. With nothing at all, the worker's reply broke it.
+        if serde_json::from_slice::<serde_json::Value>(&run.output).is_err() {
+            return Ok(unrun(Verdict::Failed, "Its run gave results that could not be judged."));
+        }
+        let checked = Report::parse(&run.output)
+            .and_then(Report::only)
+            .with_context(|| format!("cannot judge {}", exercise.id()))?;
+        let time = checked
+            .gpu
+            .as_ref()
+            .and_then(|gpu| Some(gpu.timed.as_ref()?.ms))
+            .filter(|time| *time > 0.0);
+        let verdict = match checked.status {
+            Status::Passed if cuda.is_some() && checked.has_goal && time.is_some() => {
+                Verdict::Right
+            }
+            Status::Passed => Verdict::Passed,
+            Status::Slow => Verdict::Slow,
+            Status::Failed if checked.does_not_compile() => Verdict::DoesNotCompile,
+            Status::Failed => Verdict::Failed,
+            Status::Todo => Verdict::Todo,
+        };
+        let speed = match time
+            .filter(|_| verdict == Verdict::Right || self.rubric.has_speed(exercise))
+        {
+            Some(time) => {
+                let solution = self.reference.milliseconds(&self.workshop, exercise, turn.seed)?;
+                solution.map(|solution| solution / time)
+            }
+            None => None,
+        };
+        Ok(Marked {
+            verdict,
+            speed,
+            was_stopped: checked.stopped_by.is_some(),
+            report: checked.text,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_does_not_make_a_starter_the_students_own() {
+        let starter = "// TODO: make it fast.\nconst TILE: usize = 16;";
+        assert!(is_same_code(starter, "const TILE: usize =\n    16; // Done, by Ann."));
+        assert!(!is_same_code(starter, &starter.replace("16", "32")));
+    }
+}

@@ -1,0 +1,108 @@
+//! What marking finds out about one set of files.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use lab_schema::stored::Format;
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Limits;
+
+/// What came of one exercise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Passed,
+    Slow,
+    /// C++ kernels that are right. They have no counters, so their speed stands in for the goal.
+    Right,
+    /// C++ kernels that have not run yet.
+    NeedsGpu,
+    Failed,
+    Todo,
+    /// The file is the starter, which earns nothing even where it is right.
+    Untouched,
+    Missing,
+    DoesNotCompile,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Passed => "passed",
+            Self::Slow => "slow",
+            Self::Right => "right",
+            Self::NeedsGpu => "needs a GPU",
+            Self::Failed => "failed",
+            Self::Todo => "todo",
+            Self::Untouched => "untouched",
+            Self::Missing => "missing",
+            Self::DoesNotCompile => "does not compile",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Marked {
+    pub verdict: Verdict,
+    /// As a share of the solution's speed on the same GPU.
+    pub speed: Option<f64>,
+    /// For the student to read.
+    pub report: String,
+    /// Whether it ran into a limit of time or memory.
+    pub was_stopped: bool,
+}
+
+/// By each exercise's `id`, and for its C++ kernels by its `cuda_id`.
+pub type Marks = BTreeMap<String, Marked>;
+
+/// The verdicts on one set of files. Points are worked out from them, so a rubric can change freely.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Results {
+    pub format: Format,
+    pub seed: u64,
+    /// Of the course.
+    pub version: String,
+    pub device: String,
+    pub limits: Limits,
+    pub exercises: Marks,
+}
+
+impl Results {
+    /// Whether something was stopped that these limits might let finish.
+    pub fn deserve_another_run(&self, limits: &Limits) -> bool {
+        limits.allow_more_than(&self.limits) && self.was_stopped()
+    }
+
+    pub fn was_stopped(&self) -> bool {
+        self.exercises.values().any(|marked| marked.was_stopped)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_was_stopped_runs_again_and_only_under_a_higher_limit() {
+        let limits = |time| Limits { time, ..Limits::DEFAULT };
+        let runs_again = |was_stopped, time| {
+            let marked = Marked {
+                verdict: Verdict::Failed,
+                speed: None,
+                report: String::new(),
+                was_stopped,
+            };
+            let results = Results {
+                format: Format::default(),
+                seed: 0,
+                version: String::new(),
+                device: String::new(),
+                limits: limits(120),
+                exercises: [(String::new(), marked)].into(),
+            };
+            results.deserve_another_run(&limits(time))
+        };
+        assert!(runs_again(true, 121) && !runs_again(true, 120) && !runs_again(false, 121));
+    }
+}

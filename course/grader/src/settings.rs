@@ -1,0 +1,38 @@
+//! Where, and within which limits, a student's code is built and run.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// What a student's code may use.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// In GiB.
+    pub memory: f64,
+    /// The seconds for one build or one exercise.
+    pub time: u32,
+    /// The seconds for all of one student's work.
+    pub total_time: u32,
+}
+
+impl Limits {
+    pub const DEFAULT: Self = Self { memory: 2.0, time: 120, total_time: 900 };
+
+    /// Whether any of these is higher than in `other`.
+    pub fn allow_more_than(&self, other: &Self) -> bool {
+        self.memory > other.memory || self.time > other.time || self.total_time > other.total_time
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub limits: Limits,
+    /// Whether to do without a sandbox, because this is a container that will be thrown away.
+    pub in_container: bool,
+    /// Whether code also runs on a GPU, which speed points and C++ kernels need.
+    pub uses_gpu: bool,
+    /// What a student's code must not see, beside the course: the marks and the others' work.
+    pub secrets: Vec<PathBuf>,
+    /// The folder under which the builds are kept between runs. Markers that share one take turns.
+    pub target: PathBuf,
+}

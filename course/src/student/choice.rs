@@ -1,0 +1,78 @@
+//! Which code a command is about.
+
+use std::env;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use course_copy::cargo::{Build, Built};
+use course_copy::{Course, Exercise, as_cuda};
+use lab_schema::Code;
+
+/// What to run, and how.
+#[derive(Args)]
+pub struct Choice {
+    /// The exercise, level or lab
+    pub name: String,
+    #[command(flatten)]
+    pub code: WhichCode,
+    /// Options for the lab, such as `-- --size 256` or `-- bench`
+    #[arg(last = true)]
+    pub arguments: Vec<String>,
+}
+
+/// Which of an exercise's files holds the kernels to run.
+#[derive(Args, Clone, Copy, Default)]
+pub struct WhichCode {
+    /// Use the course's code in place of yours
+    #[arg(long)]
+    pub solution: bool,
+    /// Use the kernels of the .cu file that `cargo lab cuda` wrote; needs a GPU
+    #[arg(long)]
+    pub cuda: bool,
+}
+
+impl WhichCode {
+    pub fn author(self) -> Code {
+        if self.solution { Code::Solution } else { Code::Exercise }
+    }
+
+    /// That file, from the course's root on.
+    pub fn path(self, exercise: &Exercise) -> String {
+        let rust = if self.solution { exercise.solution_path() } else { exercise.path() };
+        if self.cuda { as_cuda(&rust) } else { rust }
+    }
+
+    /// The options with which the lab's program runs it.
+    pub fn arguments(self, course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
+        let mut arguments = vec!["--exercise".to_owned(), exercise.name.clone()];
+        if self.solution {
+            course.require_solutions(&exercise.lab)?;
+        }
+        if self.cuda {
+            let (path, id) = (course.root.join(self.path(exercise)), exercise.id());
+            let repair = match self.solution {
+                true => "this exercise has no solution in C++".to_owned(),
+                false => format!("`cargo lab cuda {id}` writes its starter"),
+            };
+            ensure!(path.is_file(), "there is no {}; {repair}", self.path(exercise));
+            // Reports show the path as it is given.
+            let short = path.strip_prefix(env::current_dir()?).unwrap_or(&path);
+            arguments.extend(["--cuda".to_owned(), short.to_string_lossy().into_owned()]);
+        }
+        Ok(arguments)
+    }
+
+    /// Builds the exercise. `None` if it does not compile.
+    pub fn try_build(self, course: &Course, exercise: &Exercise) -> Result<Option<Built>> {
+        if self.solution {
+            course.require_solutions(&exercise.lab)?;
+        }
+        Build::of(exercise, self.author()).run(course)
+    }
+
+    pub fn build(self, course: &Course, exercise: &Exercise) -> Result<Built> {
+        self.try_build(course, exercise)?.with_context(|| {
+            format!("the {} level of {} does not compile", exercise.level, exercise.lab)
+        })
+    }
+}

@@ -1,0 +1,23 @@
+//! What the crates of `course` may stand on.
+
+mod support;
+
+use std::process::Command;
+
+/// The names of all that is compiled for a package, its build scripts included.
+fn compiled_for(package: &str) -> Vec<String> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["tree", "--offline", "--edges=no-dev", "--prefix=none", "--package", package]);
+    let (status, said) = support::finish(cargo.current_dir(support::origin().0));
+    assert_eq!(status, 0, "{said}");
+    said.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
+}
+
+#[test]
+fn cargo_lab_compiles_nothing_that_runs_a_kernel() {
+    let compiled = compiled_for("course");
+    assert!(compiled.iter().any(|name| name == "lab-schema"), "{compiled:?}");
+    for heavy in ["common", "lab-runner", "lab-task", "warplab", "warplab-emulator", "cust"] {
+        assert!(!compiled.iter().any(|name| name == heavy), "`course` depends on `{heavy}`");
+    }
+}
