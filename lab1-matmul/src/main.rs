@@ -1,22 +1,6 @@
 //! Lab 1.1: matrix multiplication. The manual is `README.md`.
 
-// An unfinished exercise has not used all that it was given yet.
-#![cfg_attr(
-    any(test, not(feature = "solutions")),
-    allow(dead_code, unreachable_code, unused_mut, unused_variables)
-)]
-
-#[cfg(any(test, student = "advanced"))]
-mod advanced;
-#[cfg(any(test, student = "basic"))]
-mod basic;
-#[cfg(any(test, student = "intermediate"))]
-mod intermediate;
-mod rules;
-#[cfg(all(has_solutions, any(test, feature = "solutions")))]
-mod solutions;
-#[cfg(any(test, not(feature = "solutions")))]
-mod table;
+common::modules!();
 
 fn main() -> std::process::ExitCode {
     common::lab!().main()

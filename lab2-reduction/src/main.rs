@@ -1,26 +1,11 @@
 //! Lab 2.2: reduction of unlimited length. The manual is `README.md`.
 
-// An unfinished exercise has not used all that it was given yet.
-#![cfg_attr(
-    any(test, not(feature = "solutions")),
-    allow(dead_code, unreachable_code, unused_imports, unused_mut, unused_variables)
-)]
+common::modules!();
 
-#[cfg(any(test, student = "advanced"))]
-mod advanced;
-#[cfg(any(test, student = "basic"))]
-mod basic;
-mod block;
-#[cfg(any(test, student = "intermediate"))]
-mod intermediate;
-#[cfg(all(has_solutions, any(test, feature = "solutions")))]
-mod solutions;
-#[cfg(any(test, not(feature = "solutions")))]
-mod table;
+// The starters know it as `crate::block`.
+#[allow(unused_imports)]
+use given::block;
 
 fn main() -> std::process::ExitCode {
-    #[cfg(all(test, has_solutions))]
-    return common::lab!().main_with_attempts(solutions::attempts::all());
-    #[cfg(not(all(test, has_solutions)))]
     common::lab!().main()
 }

@@ -1,6 +1,6 @@
 //! The user's own data. The program's own tests cannot hold a `#[test]`, so these stand apart.
 
-#[path = "../src/tasks/files.rs"]
+#[path = "../src/judge/files.rs"]
 mod files;
 
 use common::{Case, Values, npy};

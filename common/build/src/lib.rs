@@ -1,18 +1,25 @@
 //! The build script of every lab.
 
+mod mentions;
+mod modules;
+mod tree;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::Context;
 pub use anyhow::Result;
-use lab_schema::Level;
+use lab_schema::catalog::ONLY_EXERCISE;
 pub use lab_schema::catalog::{Catalog, Entry};
+use lab_schema::{Code, Level};
 
 /// The names of the levels, the easiest first.
 pub const LEVELS: [&str; 3] =
     [Level::Basic.name(), Level::Intermediate.name(), Level::Advanced.name()];
 
-/// Compiles the lab's kernels, sets its `cfg`s, and writes what `common::lab!` includes.
+/// Compiles the lab's kernels, sets its `cfg`s, and writes what `common::modules!` and `common::lab!` include.
+///
+/// A lab with a `src/table.rs` declares its modules itself, with these:
 ///
 /// | `cfg` | Set when |
 /// |---|---|
@@ -23,35 +30,60 @@ pub fn main() -> Result<()> {
     let package = variable("CARGO_MANIFEST_DIR")?;
     let is_on =
         |feature: &str| env::var_os(format!("CARGO_FEATURE_{}", feature.to_uppercase())).is_some();
-    let mut levels: Vec<_> = LEVELS.into_iter().filter(|level| is_on(level)).collect();
+    let mut levels: Vec<_> = Level::ALL.into_iter().filter(|level| is_on(level.name())).collect();
     if levels.is_empty() {
-        levels.push(LEVELS[0]);
+        levels.push(Level::Basic);
     }
+    let code = if is_on("solutions") { Code::Solution } else { Code::Exercise };
     let values = LEVELS.map(|level| format!("{level:?}")).join(", ");
     println!("cargo::rustc-check-cfg=cfg(level, student, values({values}))");
-    println!("cargo::rustc-check-cfg=cfg(has_solutions, has_attempts)");
-    for level in levels {
+    println!("cargo::rustc-check-cfg=cfg(has_solutions, has_attempts, has_solution_tests)");
+    for level in &levels {
         println!("cargo::rustc-cfg=level=\"{level}\"");
-        if !is_on("solutions") {
+        if code == Code::Exercise {
             println!("cargo::rustc-cfg=student=\"{level}\"");
         }
     }
-    if package.join("src/solutions/mod.rs").is_file() {
+    if warplab_build::rust_files(&package.join("src/solutions"))
+        .is_ok_and(|files| !files.is_empty())
+    {
         println!("cargo::rustc-cfg=has_solutions");
     }
 
     println!("cargo::rerun-if-changed={}", Catalog::FILE);
-    let entries = Catalog::read(&package)?.exercises.into_iter().map(
-        |Entry { name, level, file, manual, .. }| {
+    let catalog = Catalog::read(&package)?;
+    if !package.join("src/table.rs").is_file() {
+        write_modules(&package, &catalog, &levels, code)?;
+    }
+    let entries =
+        catalog.exercises.into_iter().map(|Entry { name, level, file, manual, .. }| {
             format!("[{name:?}, \"{level}\", {file:?}, {manual:?}],\n")
-        },
-    );
+        });
     fs::write(
         variable("OUT_DIR")?.join("catalog.rs"),
         format!("&[\n{}]", entries.collect::<String>()),
     )?;
     embed_sources()?;
     warplab_build::compile_kernels()
+}
+
+fn write_modules(package: &Path, catalog: &Catalog, levels: &[Level], code: Code) -> Result<()> {
+    let lab = &env::var("CARGO_PKG_NAME")?;
+    println!("cargo::rerun-if-env-changed={ONLY_EXERCISE}");
+    let exercises = match env::var(ONLY_EXERCISE).ok().filter(|name| !name.is_empty()) {
+        Some(name) => {
+            let entry = catalog.exercises.iter().find(|entry| entry.name == name);
+            vec![entry.with_context(|| {
+                format!("{ONLY_EXERCISE} is `{name}`, and {lab} has no such exercise")
+            })?]
+        }
+        None => catalog.exercises.iter().filter(|entry| levels.contains(&entry.level)).collect(),
+    };
+    let tree = tree::scan(&package.join("src"), catalog)?;
+    modules::test_cfgs(&tree).for_each(|cfg| println!("cargo::rustc-cfg={cfg}"));
+    let text = modules::write(&tree, &modules::Choice { lab, catalog, exercises, code })
+        .with_context(|| format!("cannot use {}", package.join(Catalog::FILE).display()))?;
+    Ok(fs::write(variable("OUT_DIR")?.join("modules.rs"), text)?)
 }
 
 /// Writes the list that `common::lab!` includes, so that reports can quote the package's code

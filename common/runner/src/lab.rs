@@ -13,6 +13,7 @@ use crate::check::{Gpu, Inputs, Settings};
 use crate::exercise::Exercise;
 use crate::heading::Heading;
 use crate::sources::Sources;
+use crate::test::Test;
 
 /// A lab's program.
 #[non_exhaustive]
@@ -31,6 +32,8 @@ pub struct Lab {
     pub(crate) test_features: Option<[bool; 3]>,
     /// In such a build: other answers, right and wrong.
     pub(crate) attempts: Vec<Attempt>,
+    /// And the tests that would give a solution away.
+    pub(crate) solution_tests: fn(&'static Self) -> Vec<Test>,
 }
 
 impl Lab {
@@ -44,6 +47,7 @@ impl Lab {
             bench_epilogue: None,
             test_features: None,
             attempts: Vec::new(),
+            solution_tests: |_| Vec::new(),
         }
     }
 
@@ -76,6 +80,11 @@ impl Lab {
             }
         }
         Self { test_features, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn with_tests(self, solution_tests: fn(&'static Self) -> Vec<Test>) -> Self {
+        Self { solution_tests, ..self }
     }
 
     /// Adds answers whose verdicts the lab's tests check.

@@ -19,6 +19,7 @@ pub mod render;
 mod score;
 mod sources;
 mod style;
+mod test;
 mod verdicts;
 mod worker;
 

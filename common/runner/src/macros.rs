@@ -31,16 +31,20 @@ macro_rules! lab {
                     cfg!(feature = "advanced"),
                 ]),
             )
-            .with_attempts(
-                [
-                    Vec::new(),
-                    #[cfg(all(test, has_attempts))]
-                    solutions::attempts::all(),
-                ]
-                .into_iter()
-                .flatten()
-                .collect(),
-            )
+            .with_attempts({
+                #[cfg(all(test, has_attempts))]
+                let all = solutions::attempts::all;
+                #[cfg(not(all(test, has_attempts)))]
+                let all = Vec::new;
+                all()
+            })
+            .with_tests({
+                #[cfg(all(test, has_solution_tests))]
+                let all = solutions::tests::all;
+                #[cfg(not(all(test, has_solution_tests)))]
+                let all = |_| Vec::new();
+                all
+            })
     };
 }
 

@@ -54,7 +54,8 @@ impl Lab {
         }
         let lab = &*Box::leak(Box::new(self));
         let of_attempts = harness::tests_of_attempts(lab, attempted.leak(), expectations);
-        harness::run([harness::tests_of(lab), of_attempts, tests()].into_iter().flatten().collect())
+        let suites = [harness::tests_of(lab), of_attempts, (lab.solution_tests)(lab), tests()];
+        harness::run(suites.into_iter().flatten().collect())
     }
 }
 

@@ -155,7 +155,7 @@ pub enum Limit {
 pub type Counters = Map<String, Value>;
 
 /// A fault.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// The sort of fault.
     pub kind: Kind,
@@ -176,7 +176,7 @@ pub struct Finding {
 }
 
 /// A remark on one place in the source.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Label {
     /// The place.
     #[serde(flatten)]

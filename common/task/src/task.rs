@@ -122,7 +122,7 @@ pub fn poisoned<T: Pod + DeviceCopy>(len: usize) -> warplab::Result<DeviceBuffer
     // SAFETY: device memory is only ever copied, so its contents need not be defined.
     let mut output = unsafe { DeviceBuffer::uninitialized(len)? };
     // The emulator's own poison is better: it also knows that nothing has been written.
-    if warplab::backend() == warplab::Backend::Gpu {
+    if warplab::backend() == warplab::Backend::Gpu && len > 0 {
         output.set_8(0xFF)?;
     }
     Ok(output)

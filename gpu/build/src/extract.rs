@@ -106,7 +106,8 @@ impl Extractor<'_> {
 
     /// Keeps what is mentioned so far, and notes what that mentions in turn.
     fn grow(&mut self) -> syn::Result<()> {
-        let mut reached = BTreeSet::new();
+        // A path may lead through one of the root's imports.
+        let mut reached = BTreeSet::from_iter((!self.package.aliases.is_empty()).then(Vec::new));
         for (module, pieces) in &self.pieces {
             let mut kept = TokenStream::new();
             for piece in pieces {
@@ -132,9 +133,11 @@ impl Extractor<'_> {
             }
             self.extract.modules.insert(module.clone(), kept);
         }
-        for file in reached.iter().filter_map(|module| self.package.files.get(module)) {
-            if !self.pieces.contains_key(&file.module) {
-                self.read(file, false)?;
+        for module in reached {
+            match self.package.files.get(&module) {
+                _ if self.pieces.contains_key(&module) => {}
+                Some(file) => self.read(file, false)?,
+                None => drop(self.pieces.insert(module, Vec::new())),
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::rust_files;
+use crate::{rust_files, uses};
 
 /// A module's path from the crate's root.
 pub type ModulePath = Vec<String>;
@@ -22,6 +22,8 @@ pub struct SourceFile {
 
 pub struct Package {
     pub files: BTreeMap<ModulePath, SourceFile>,
+    /// The modules that the root file imports, as `use given::block;` does, by their names there.
+    pub aliases: BTreeMap<String, ModulePath>,
 }
 
 impl Package {
@@ -45,7 +47,23 @@ impl Package {
             }
             files.insert(module.clone(), SourceFile { module, path, name, text });
         }
-        Ok(Self { files })
+        Ok(Self::of(files))
+    }
+
+    fn of(files: BTreeMap<ModulePath, SourceFile>) -> Self {
+        let mut package = Self { files, aliases: BTreeMap::new() };
+        let root = package.files.get(&[][..]).and_then(|root| syn::parse_file(&root.text).ok());
+        for item in root.into_iter().flat_map(|root| root.items) {
+            let syn::Item::Use(declaration) = item else { continue };
+            for import in uses::split(&declaration) {
+                if let (Some(name), Some((module, []))) =
+                    (import.name, package.resolve(&Vec::new(), &import.path))
+                {
+                    package.aliases.insert(name, module);
+                }
+            }
+        }
+        package
     }
 
     /// A quick look that may include too many.
@@ -70,9 +88,13 @@ impl Package {
                 "crate" => module.clear(),
                 "super" => drop(module.pop()),
                 "self" => {}
+                _ if module.is_empty() && self.aliases.contains_key(first) => {
+                    module.clone_from(&self.aliases[first]);
+                }
                 _ => {
                     module.push(first.clone());
-                    if !self.files.contains_key(&module) {
+                    // A folder of modules needs no file of its own.
+                    if !self.files.keys().any(|file| file.starts_with(&module)) {
                         module.pop();
                         break;
                     }

@@ -5,22 +5,22 @@ use std::process::ExitCode;
 use anyhow::Result;
 use common::check::{Outcome, Place, Trials};
 use common::{Case, Context, Level, Values, render};
+use lab_ladder::Files;
 
 use super::measure;
-use super::series::{Counts, Files, Row, Series};
+use super::series::{Counts, Row, Series};
 use super::settings::SETTINGS;
 
 const SHIPPED: &str = include_str!("../../data/ladder.json");
 const HEADING: &str = "rung";
 
 pub fn run(files: &Files, context: &Context<'_>) -> Result<ExitCode> {
-    files.check()?;
-    let (series, stopped) = if measure::is_shipped(context, "ladder")? {
+    let (series, stopped) = if measure::is_shipped(files, context, "ladder")? {
         (Series::shipped(SHIPPED)?, Vec::new())
     } else {
         climb(context)?
     };
-    files.show(&series, HEADING, context)?;
+    series.show(HEADING, files, context)?;
     for outcome in &stopped {
         eprintln!("{}", render::plain(&render::text::outcome(context.lab, outcome)));
     }
@@ -31,7 +31,10 @@ pub fn run(files: &Files, context: &Context<'_>) -> Result<ExitCode> {
 pub fn below_bench(context: &Context<'_>) -> Result<String> {
     Ok(match climb(context) {
         Ok((series, _)) => {
-            format!("\nThe ladder. {}\n  `ladder --plot FILE.svg` draws it.", series.text(HEADING))
+            format!(
+                "\nThe ladder. {}\n  `ladder --plot FILE.svg` draws it.",
+                series.ladder(HEADING).text()
+            )
         }
         // The benchmark stands without it.
         Err(why) => format!("\nThere is no ladder: {why:#}"),

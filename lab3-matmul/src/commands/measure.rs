@@ -4,12 +4,13 @@ use anyhow::{Context as _, Result, bail, ensure};
 use common::check::{Inputs, Plan};
 use common::matmul::tuned::Tuned;
 use common::{Case, Context, Size, Task, Timer, Timing, Values};
+use lab_ladder::Files;
 use warplab::emulator::{Config, Report};
 use warplab::{BoundsChecks, Error, Session};
 
 use super::series::{Counts, Row, Series};
 use super::settings::Setting;
-use crate::rules;
+use crate::judge::targets;
 
 const USUAL_SIZE: usize = 4096;
 /// Whole tiles at every setting, so that the counts are those of any larger size.
@@ -18,8 +19,8 @@ const COUNTED_SIZE: [usize; 3] = [128, 128, 32];
 impl Counts {
     pub fn of(report: &Report, size: &Size) -> Self {
         Self {
-            global_loads: rules::global_loads(report, size),
-            wavefronts: rules::wavefronts(report, size),
+            global_loads: targets::global_loads(report, size),
+            wavefronts: targets::wavefronts(report, size),
         }
     }
 }
@@ -52,8 +53,12 @@ pub fn size(context: &Context<'_>) -> Result<Size> {
     size.filter(|size| !size.contains(&0)).context("an empty product has no speed")
 }
 
-/// Whether to show the shipped times. A size of the user's own needs a GPU.
-pub fn is_shipped(context: &Context<'_>, command: &str) -> Result<bool> {
+/// Whether to show the shipped times. A size of the user's own needs a GPU, and so does `--save`.
+pub fn is_shipped(files: &Files, context: &Context<'_>, command: &str) -> Result<bool> {
+    files.check()?;
+    if files.save.is_some() {
+        context.require_gpu(&format!("{command} --save"))?;
+    }
     if !context.inputs.sizes.is_empty() {
         context.require_gpu(&format!("{command} --size"))?;
     }

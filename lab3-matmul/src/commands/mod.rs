@@ -3,7 +3,6 @@
 mod accuracy;
 mod ladder;
 mod measure;
-mod plot;
 mod series;
 mod settings;
 mod sweep;
@@ -18,9 +17,9 @@ pub use ladder::below_bench;
 #[derive(Subcommand)]
 pub enum Command {
     /// Measure the basic level's kernel at many settings, with its registers and occupancy
-    Sweep(series::Files),
+    Sweep(lab_ladder::Files),
     /// Show the speed that each idea adds, from plain tiles up to the levels in this build
-    Ladder(series::Files),
+    Ladder(lab_ladder::Files),
     /// Compare the code's error with those of a plain f32 loop and of cuBLAS
     Accuracy,
 }

@@ -1,26 +1,12 @@
 //! Several kernels, timed at one size on one GPU: what `sweep` and `ladder` both show.
 
-use std::path::PathBuf;
-
-use anyhow::{Context as _, Result, ensure};
-use clap::Args;
+use anyhow::{Context as _, Result};
 use common::matmul::cost;
-use common::render::{self, columns, figure};
-use common::{Context, Size, output};
+use common::render::{self, figure};
+use common::{Context, Size};
+use lab_ladder::{Files, Ladder, Rung, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-
-use super::plot;
-
-/// The length of the longest bar, in characters.
-const BAR: f64 = 24.0;
-
-#[derive(Args)]
-pub struct Files {
-    /// Also draw the speeds
-    #[arg(long, value_name = "FILE.svg")]
-    plot: Option<PathBuf>,
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Series {
@@ -53,29 +39,23 @@ pub struct Counts {
 }
 
 impl Series {
-    /// A series from `data/`, which holds what `--json` printed under "series" on a real GPU.
+    /// A series from `data/`, which holds what `--save` kept on a real GPU.
     pub fn shipped(text: &str) -> Result<Self> {
         serde_json::from_str(text).context("the times in lab3-matmul/data are damaged")
     }
 
     /// In TFLOP/s.
-    pub fn rate(&self, milliseconds: f64) -> f64 {
+    fn rate(&self, milliseconds: f64) -> f64 {
         cost(&self.size).flops / milliseconds / 1e9
     }
 
-    pub fn title(&self) -> String {
-        format!("C = A·B at {} on {}", self.size.to_string().replace('x', "×"), self.gpu)
-    }
-
-    /// A table with a bar for each row. `heading` is that of the rows' names.
-    pub fn text(&self, heading: &str) -> String {
+    /// `heading` is that of the rows' names.
+    pub fn ladder(&self, heading: &str) -> Ladder {
         let headings =
             [heading, "global", "shared", "registers", "spilled", "occupancy", "ms", "TFLOP/s"];
-        let mut table = vec![Vec::from(headings.map(str::to_owned))];
-        table[0].extend(self.cublas_ms.map(|_| "cuBLAS".to_owned()));
-        for row in &self.rows {
+        let headings = headings.into_iter().chain(self.cublas_ms.map(|_| "cuBLAS"));
+        let rung = |row: &Row| {
             let mut cells = vec![
-                row.name.clone(),
                 figure(row.counts.global_loads),
                 figure(row.counts.wavefronts),
                 row.registers.to_string(),
@@ -85,51 +65,39 @@ impl Series {
                 figure(self.rate(row.ms)),
             ];
             cells.extend(self.cublas_ms.map(|cublas| format!("{:.2}×", cublas / row.ms)));
-            table.push(cells);
-        }
-        let best = self.rows.iter().map(|row| row.ms).fold(f64::INFINITY, f64::min);
-        let bars = self.rows.iter().map(|row| "█".repeat((BAR * best / row.ms).ceil() as usize));
-        let lines = columns(&table).into_iter().zip([String::new()].into_iter().chain(bars));
-        let body: String =
-            lines.map(|(line, bar)| format!("\n  {line}  {bar}").trim_end().to_owned()).collect();
-        format!(
-            "{}:{body}\n\n  global: values loaded per multiply-add. shared: wavefronts of loads per 1,024 multiply-adds.\n  spilled: bytes for each thread. cuBLAS: the speed against its fp32 product.",
-            self.title()
-        )
-    }
-}
-
-impl Files {
-    /// Fails before anything is measured.
-    pub fn check(&self) -> Result<()> {
-        let Some(plot) = &self.plot else { return Ok(()) };
-        let is_svg = plot.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"));
-        ensure!(is_svg, "the plot is an SVG picture, so {} must end in .svg", plot.display());
-        output::check_writable(plot)
-    }
-
-    /// Prints `series`, which is this machine's if it has a GPU, and draws it if that was asked for.
-    pub fn show(&self, series: &Series, heading: &str, context: &Context<'_>) -> Result<()> {
-        let is_shipped = context.settings.gpu.is_none();
-        if let Some(path) = &self.plot {
-            output::write(path, plot::svg(series)?.as_bytes())?;
-        }
-        if context.json {
-            let source = if is_shipped { "shipped" } else { "measured" };
-            let fields = [("source", json!(source)), ("series", json!(series))];
-            render::print(&render::json::object(&context.heading, context.settings.seed, fields));
-            return Ok(());
-        }
-        let source = if is_shipped {
-            "These times ship with the course. They are not this machine's, nor your code's."
-                .to_owned()
-        } else {
-            context.heading.text()
+            Rung { name: row.name.clone(), cells, speeds: vec![self.rate(row.ms)] }
         };
-        render::print(&format!("{source}\n\n{}", series.text(heading)));
-        if let Some(path) = &self.plot {
-            render::print(&format!("\nThe plot is in {}", path.display()));
+        Ladder {
+            title: format!("C = A·B at {} on {}", self.size.to_string().replace('x', "×"), self.gpu),
+            unit: "TFLOP/s",
+            sizes: Vec::new(),
+            headings: headings.map(str::to_owned).collect(),
+            rungs: self.rows.iter().map(rung).collect(),
+            peer: self.cublas_ms.map(|time| ("cuBLAS fp32", self.rate(time))),
+            key: "global: values loaded per multiply-add. shared: wavefronts of loads per 1,024 multiply-adds.\n\
+                  spilled: bytes for each thread. cuBLAS: the speed against its fp32 product."
+                .to_owned(),
         }
+    }
+
+    /// Prints the series, which is this machine's if it has a GPU, and writes the files that were asked for.
+    pub fn show(&self, heading: &str, files: &Files, context: &Context<'_>) -> Result<()> {
+        let ladder = self.ladder(heading);
+        let written = files.write(self, || ladder.svg())?;
+        let (source, origin) = match context.settings.gpu {
+            Some(_) => (Source::Measured, context.heading.text()),
+            None => (
+                Source::Shipped,
+                "These times ship with the course. They are not this machine's, nor your code's."
+                    .to_owned(),
+            ),
+        };
+        render::print(&if context.json {
+            let fields = [("source", json!(source)), ("series", json!(self))];
+            render::json::object(&context.heading, context.settings.seed, fields)
+        } else {
+            format!("{origin}\n\n{}{written}", ladder.text())
+        });
         Ok(())
     }
 }

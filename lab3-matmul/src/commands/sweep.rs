@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use common::Context;
+use lab_ladder::Files;
 
 use super::measure;
-use super::series::{Files, Series};
+use super::series::Series;
 use super::settings::{SETTINGS, Setting};
 use crate::given::knobs::Knobs;
 
@@ -14,13 +15,12 @@ const SHIPPED: &str = include_str!("../../data/sweep.json");
 const HEADING: &str = "tile outputs unroll prefetch cap";
 
 pub fn run(files: &Files, context: &Context<'_>) -> Result<ExitCode> {
-    files.check()?;
-    let series = if measure::is_shipped(context, "sweep")? {
+    let series = if measure::is_shipped(files, context, "sweep")? {
         Series::shipped(SHIPPED)?
     } else {
         measure::time(context, SETTINGS.map(|setting| (name(&setting), setting)))?
     };
-    files.show(&series, HEADING, context)?;
+    series.show(HEADING, files, context)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,4 +1,4 @@
-//! Each level's goal against the approach of the level before, and the limits of the split product.
+//! The limits of the split product, and what becomes of it on an old card.
 
 use anyhow::{Context, Result, ensure};
 use common::check::{Gpu, Inputs, Plan, Status, check};
@@ -11,33 +11,9 @@ use warplab::prelude::{DeviceBuffer, Error};
 use warplab::{BoundsChecks, DeviceInfo, Session};
 
 use super::advanced::{mma, wgmma};
-use super::{basic, intermediate};
-use crate::given::knobs::Knobs;
-use crate::rules;
 
-/// Right answers that must be `slow`, each with a target that it must miss.
-fn attempts() -> Vec<(Exercise, &'static str)> {
-    let spilling = |_: &_, _: &_| rules::spare_registers(Knobs { registers: 64, ..basic::KNOBS });
-    vec![
-        (rules::basic("tight-cap", basic::matmul, spilling), "registers left"),
-        (rules::intermediate("best-knobs", basic::matmul, "sm_70"), "wavefronts"),
-        (rules::tensor_cores("plain-f32", intermediate::matmul), "tensor multiply-adds"),
-        (rules::warpgroups("warp-by-warp", mma::matmul), "for each warp operation"),
-    ]
-}
-
-pub fn with_attempts(mut lab: Lab) -> Lab {
-    lab.exercises.extend(attempts().into_iter().map(|(exercise, _)| exercise));
-    lab
-}
-
-pub fn tests(lab: Lab) -> Vec<Test> {
-    let lab = &*Box::leak(Box::new(lab));
+pub fn all(lab: &'static Lab) -> Vec<Test> {
     let mut tests = vec![Test::new("an_old_card_leaves_a_level_to_the_emulator", || old_card(lab))];
-    for (exercise, target) in attempts() {
-        let name = format!("goal::{}::is_slow", exercise.name);
-        tests.push(Test::new(name, move || is_slow(&exercise, target)));
-    }
     for (name, code, arch) in
         [("mma", mma::matmul as Code, "sm_80"), ("wgmma", wgmma::matmul, "sm_90a")]
     {
@@ -54,16 +30,6 @@ pub fn tests(lab: Lab) -> Vec<Test> {
         }));
     }
     tests
-}
-
-fn is_slow(exercise: &Exercise, target: &str) -> Result<()> {
-    let settings = harness::settings()?;
-    let inputs = Inputs { sizes: vec![[5, 6, 7].into()], ..Inputs::default() };
-    let outcome = check(exercise, &Plan::new(exercise, &inputs, &settings)?, &settings)?;
-    ensure!(outcome.status == Status::Slow, "it is {}: {:#?}", outcome.status, outcome.findings());
-    let is_missed = outcome.goal.iter().any(|found| !found.met && found.name.contains(target));
-    ensure!(is_missed, "{:#?}", outcome.goal);
-    Ok(())
 }
 
 fn old_card(lab: &Lab) -> Result<()> {

@@ -5,9 +5,10 @@ use common::{Case, Context, Values, render};
 use serde_json::json;
 
 use super::engine::Engine;
-use super::{report, say};
-use crate::problem::Grid;
-use crate::task::{Input, RELATIVE_ERROR, Reference, Voxels};
+use super::output::{report, say};
+use crate::given::problem::Grid;
+use crate::input::{Input, Voxels};
+use crate::judge::reference::{RELATIVE_ERROR, Reference};
 
 /// The largest component of k. An image of side n has n/2.
 const REACHES: [f32; 5] = [0.25, 4.0, 16.0, 64.0, 256.0];

@@ -10,8 +10,9 @@ use common::{Case, Context, Exercise, Size, Values, render};
 use serde_json::json;
 
 use crate::formats::parboil;
-use crate::problem::Grid;
-use crate::task::{Input, Sum, takes_grid};
+use crate::given::problem::Grid;
+use crate::input::{Input, Sum};
+use crate::judge::task::takes_grid;
 
 /// The report on code that gave no right answer.
 #[derive(Debug)]

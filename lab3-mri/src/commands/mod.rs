@@ -3,19 +3,19 @@
 mod accuracy;
 mod engine;
 pub mod ladder;
+mod output;
 mod recon;
 mod sums;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use common::check::Status;
-use common::{Context, output, render};
+use common::{Context, render};
 
 use self::engine::Stopped;
-use crate::task::Sum;
+use crate::input::Sum;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -30,7 +30,7 @@ pub enum Command {
     /// Show how the error of your kernels grows with the angles
     Accuracy,
     /// Show the speed and the error of each step from the starter to the last solution
-    Ladder(ladder::Options),
+    Ladder(lab_ladder::Files),
 }
 
 pub fn run(command: Command, context: &Context<'_>) -> Result<ExitCode> {
@@ -56,27 +56,4 @@ pub fn run(command: Command, context: &Context<'_>) -> Result<ExitCode> {
         }
         Err(Err(error)) => Err(error),
     }
-}
-
-/// Prints a part of the report for people.
-fn say(context: &Context<'_>, text: &str) {
-    if !context.json {
-        render::print(text);
-    }
-}
-
-/// Prints the report for programs.
-fn report<const N: usize>(context: &Context<'_>, fields: [(&'static str, serde_json::Value); N]) {
-    if context.json {
-        render::print(&render::json::object(&context.heading, context.settings.seed, fields));
-    }
-}
-
-/// Fails now if `path` cannot be written, or if that would destroy an input.
-fn check_output(path: &Path, inputs: &[impl AsRef<Path>]) -> Result<()> {
-    let is_input = path.canonicalize().is_ok_and(|path| {
-        inputs.iter().any(|input| input.as_ref().canonicalize().is_ok_and(|input| input == path))
-    });
-    ensure!(!is_input, "{} is an input; choose another `--output`", path.display());
-    output::check_writable(path)
 }

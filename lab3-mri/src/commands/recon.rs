@@ -11,13 +11,13 @@ use rustfft::num_complex::Complex32;
 use serde_json::json;
 
 use super::engine::Engine;
-use super::{check_output, report, say};
+use super::output::{check_output, report, say};
 use crate::formats::bart;
+use crate::input::Input;
 use crate::recon::acquisition::{Acquisition, BartScan, MAX_COILS, check_shape};
 use crate::recon::toeplitz::Toeplitz;
 use crate::recon::trajectory::Trajectory;
 use crate::recon::{Images, Method, Shape, phantom, picture, psnr, reconstruct};
-use crate::task::Input;
 
 /// The phantom's side, unless `--size` gives it.
 const SIDE_IN_THE_EMULATOR: usize = 40;
@@ -221,7 +221,7 @@ impl Outputs {
         for path in
             [bart::paths(&solution), bart::paths(&adjoint)].iter().flatten().chain([&picture])
         {
-            check_output(path, &inputs)?;
+            check_output(path, &[], &inputs)?;
         }
         Ok(Self { picture, solution, adjoint })
     }

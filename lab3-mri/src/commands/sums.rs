@@ -8,9 +8,11 @@ use common::{Context, output};
 use serde_json::json;
 
 use super::engine::Engine;
-use super::{check_output, report, say};
+use super::output::{check_output, report, say};
 use crate::formats::parboil;
-use crate::task::{Reference, Sum, takes_grid};
+use crate::input::Sum;
+use crate::judge::reference::Reference;
+use crate::judge::task::takes_grid;
 
 #[derive(Args)]
 pub struct Options {
@@ -25,7 +27,7 @@ pub struct Options {
 
 pub fn run(sum: Sum, options: &Options, context: &Context<'_>) -> Result<()> {
     let parboil::Header { samples, voxels, .. } = parboil::read_header(&options.input)?;
-    check_output(&options.output, &[&options.input])?;
+    check_output(&options.output, parboil::ENDINGS, &[&options.input])?;
     let mut engine = Engine::most_advanced(context, |exercise| !takes_grid(&*exercise.task));
     say(context, &context.heading.text());
 

@@ -13,7 +13,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{append_floats, open, read_floats};
-use crate::task::{Input, MAX_SAMPLES, MAX_VOXELS, Voxels};
+use crate::input::{Input, MAX_SAMPLES, MAX_VOXELS, Voxels};
+
+/// Parboil gives its files these endings.
+pub const ENDINGS: &[&str] = &["bin", "out"];
 
 const HEADER_BYTES: u64 = 8;
 

@@ -7,7 +7,7 @@ use rustfft::num_complex::Complex32;
 
 use super::Shape;
 use crate::formats::bart::Array;
-use crate::task::MAX_SAMPLES;
+use crate::input::MAX_SAMPLES;
 
 pub const MAX_COILS: usize = 128;
 const MAX_SIDE: usize = 2048;

@@ -8,6 +8,7 @@ pub mod acquisition;
 pub mod density;
 pub mod phantom;
 pub mod picture;
+mod shape;
 pub mod solver;
 pub mod toeplitz;
 pub mod trajectory;
@@ -16,31 +17,10 @@ use anyhow::Result;
 use rustfft::num_complex::Complex32;
 
 use self::acquisition::Acquisition;
+pub use self::shape::{Shape, image_grid, indices};
+pub use self::solver::Method;
 use self::toeplitz::Toeplitz;
-use crate::problem::Grid;
-use crate::task::{Input, Voxels};
-
-/// The voxels along x, y and z. A 2-D image has one along z.
-pub type Shape = [usize; 3];
-
-/// The index along each axis of a voxel.
-pub fn indices(shape: Shape, voxel: usize) -> [usize; 3] {
-    [voxel % shape[0], voxel / shape[0] % shape[1], voxel / (shape[0] * shape[1])]
-}
-
-/// The voxels of an image. Lengths are in voxels, so every position is exact; voxel n/2 lies at 0.
-pub fn image_grid(shape: Shape) -> Grid {
-    Grid { shape, origin: shape.map(|extent| -((extent / 2) as f32)), spacing: [1.0; 3] }
-}
-
-/// How to reconstruct.
-#[derive(Clone, Copy)]
-pub struct Method {
-    pub iterations: usize,
-    pub lambda: f32,
-    /// Whether W undoes the density of the samples. If not, it is 1.
-    pub is_weighted: bool,
-}
+use crate::input::{Input, Voxels};
 
 /// Two images from the same samples. With several coils each is their root sum of squares.
 pub struct Images {

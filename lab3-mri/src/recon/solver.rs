@@ -2,8 +2,16 @@
 
 use rustfft::num_complex::Complex32;
 
-use super::Method;
 use super::toeplitz::Toeplitz;
+
+/// How to reconstruct.
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub iterations: usize,
+    pub lambda: f32,
+    /// Whether W undoes the density of the samples. If not, it is 1.
+    pub is_weighted: bool,
+}
 
 /// Q and FHd are no more accurate than this, so a smaller residual would only fit their errors.
 const CONVERGED: f64 = 1e-5;

@@ -8,7 +8,7 @@ use rustfft::num_complex::Complex32;
 use rustfft::{FftDirection, FftPlanner};
 
 use super::{Shape, indices};
-use crate::problem::Grid;
+use crate::given::problem::Grid;
 
 /// The lines that one thread transforms at a time.
 const BATCH: usize = 64;

@@ -7,13 +7,13 @@ use warplab::prelude::*;
 use super::advanced::{grid, points};
 use super::basic;
 use super::intermediate::{self, without_whole_turns};
-use crate::peers;
-use crate::problem::{Sample, Scan, dot, load_position, times};
-use crate::task::Code;
+use crate::given::code::Code;
+use crate::given::problem::{Sample, Scan, dot, load_position, times};
+use crate::given::scatter::scatter;
 
 /// Each rung adds one idea to the one before.
 pub const RUNGS: [(&str, Code); 10] = [
-    ("scatter", Code::Points(peers::scatter)),
+    ("scatter", Code::Points(scatter)),
     ("gather", Code::Points(basic::sum)),
     ("shared tiles", Code::Points(tiled::<LIBRARY>)),
     ("hardware sine", Code::Points(tiled::<HARDWARE>)),

@@ -1,41 +1,22 @@
-//! The tests that need the solutions. `src/tests` includes this file, which is withheld with them.
+//! The ladder's rungs, and the solutions' own sine.
 
-use anyhow::{Context, Result};
-use common::check::{Inputs, Plan, Status, check};
-use common::harness::{self, Test};
-use common::{Case, Goal, Task, Values};
+use anyhow::Result;
+use common::harness::Test;
+use common::{Case, Lab, Task, Values};
 use warplab::emulator::Config;
 use warplab::{Error, Session};
 
-use crate::commands::ladder::Ladder;
-use crate::solutions::advanced::trig::{by_polynomials, flipped};
-use crate::solutions::ladder::RUNGS;
-use crate::task::{Code, Mri};
-use crate::{goals, solutions, table};
+use super::advanced::trig::{by_polynomials, flipped};
+use super::ladder::RUNGS;
+use crate::commands::ladder::Figures;
+use crate::given::code::Code;
+use crate::judge::task::Mri;
 
-pub fn all() -> Vec<Test> {
-    super::tests![
-        each_level_rejects_the_solution_of_the_one_before,
+pub fn all(_: &'static Lab) -> Vec<Test> {
+    crate::tests::tests![
         each_rung_is_right_and_has_shipped_figures,
         the_polynomials_are_as_accurate_as_the_hardware,
     ]
-}
-
-fn status_under(name: &str, goal: Goal) -> Result<Status> {
-    let exercise = (common::lab!().exercises.into_iter())
-        .find(|exercise| exercise.name == name && exercise.code == common::Code::Solution)
-        .context("there is no such solution")?
-        .with_goal(goal);
-    let settings = harness::settings()?;
-    let inputs = Inputs { sizes: vec![[1].into()], ..Inputs::default() };
-    Ok(check(&exercise, &Plan::new(&exercise, &inputs, &settings)?, &settings)?.status)
-}
-
-fn each_level_rejects_the_solution_of_the_one_before() -> Result<()> {
-    assert_eq!(status_under("gather", goals::sample_tiles())?, Status::Slow);
-    assert_eq!(status_under("sample-tiles", goals::points())?, Status::Slow);
-    assert_eq!(status_under("sample-tiles", goals::grid())?, Status::Slow);
-    Ok(())
 }
 
 fn each_rung_is_right_and_has_shipped_figures() -> Result<()> {
@@ -50,7 +31,9 @@ fn each_rung_is_right_and_has_shipped_figures() -> Result<()> {
         assert_eq!(session.finish().findings, [], "{name}");
         assert!(task.judge(&case, &answer)?.is_none(), "{name}");
     }
-    assert!(Ladder::shipped()?.names().eq(RUNGS.map(|(name, _)| name)));
+    assert!(
+        Figures::shipped()?.rungs.iter().map(|rung| &rung.name).eq(RUNGS.map(|(name, _)| name))
+    );
     Ok(())
 }
 

@@ -11,8 +11,8 @@ use rustfft::num_complex::Complex32;
 
 use crate::formats::bart::{self, Array};
 use crate::formats::parboil;
+use crate::judge::cases::input_of;
 use crate::recon::acquisition::BartScan;
-use crate::task::Input;
 
 const FUZZ_CASES: u64 = 1500;
 
@@ -97,7 +97,7 @@ fn a_damaged_parboil_file_is_refused_or_read_faithfully() -> Result<()> {
         let mut random = Rng::with_seed(seed);
         let case = Case::new([random.usize(..4), random.usize(..4)].into(), Values::Random, seed);
         let case = case.in_variant(random.bool().then(|| "fhd".to_owned()));
-        let mut bytes = parboil::encode_input(&Input::of(&case)?);
+        let mut bytes = parboil::encode_input(&input_of(&case)?);
         damage(&mut bytes, &mut random);
         fs::write(&file, &bytes)?;
         if let Ok(input) = parboil::read(file.path()) {

@@ -8,8 +8,12 @@ use common::harness::Test;
 use common::{Answer, Case, Size, Task, Values};
 
 use crate::formats::parboil;
-use crate::problem::{Grid, dot, times};
-use crate::task::{Code, Input, Mri, Reference, Voxels};
+use crate::given::code::Code;
+use crate::given::problem::{Grid, dot, times};
+use crate::input::{Input, Voxels};
+use crate::judge::cases::input_of;
+use crate::judge::reference::Reference;
+use crate::judge::task::Mri;
 
 pub fn all() -> Vec<Test> {
     super::tests![
@@ -34,7 +38,7 @@ fn passes(
     let mut verdicts = Vec::new();
     for (size, variant) in sizes.iter().flat_map(|size| [(size, "q"), (size, "fhd")]) {
         let case = Case::new(size.clone(), Values::Random, 1).in_variant(Some(variant.to_owned()));
-        let input = Input::of(&case)?;
+        let input = input_of(&case)?;
         let (samples, voxels, positions) =
             (input.samples(), input.voxels.count(), input.voxels.positions());
         let other = if variant == "q" { &input.phi } else { &input.data };
@@ -91,7 +95,7 @@ fn a_lost_sample_a_wrong_sign_and_a_rough_sine_fail() -> Result<()> {
 
 fn a_voxel_that_the_oracle_skips_must_still_be_finite() -> Result<()> {
     let voxels = 1 << 15;
-    let mut input = Input::of(&Case::new([1 << 12, voxels].into(), Values::Random, 1))?;
+    let mut input = input_of(&Case::new([1 << 12, voxels].into(), Values::Random, 1))?;
     input.phi.fill(0.0);
     let reference = Reference::new(&input, 1);
     let with = |index: usize, value| {

@@ -4,29 +4,19 @@ mod formats;
 mod judge;
 mod real_data;
 mod recon;
-#[cfg(has_solutions)]
-#[path = "../solutions/tests.rs"]
-mod solutions;
 
 use common::harness::Test;
 
 /// A test for each function, named after it.
 macro_rules! tests {
     ($($function:ident),* $(,)?) => {{
-        let module = module_path!().trim_start_matches("lab3_mri::tests::");
+        let module = module_path!().trim_start_matches("lab3_mri::").replace("tests::", "");
         vec![$(common::harness::Test::new(format!("{module}::{}", stringify!($function)), $function)),*]
     }};
 }
-use tests;
+pub(crate) use tests;
 
 pub fn all() -> Vec<Test> {
-    let suites = [
-        formats::all(),
-        judge::all(),
-        real_data::all(),
-        recon::all(),
-        #[cfg(has_solutions)]
-        solutions::all(),
-    ];
+    let suites = [formats::all(), judge::all(), real_data::all(), recon::all()];
     suites.into_iter().flatten().collect()
 }

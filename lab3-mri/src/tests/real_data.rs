@@ -7,7 +7,7 @@ use anyhow::Result;
 use common::harness::{Skipped, Test};
 
 use crate::formats::parboil;
-use crate::task::Reference;
+use crate::judge::reference::Reference;
 
 pub fn all() -> Vec<Test> {
     vec![Test::skippable("real_data::the_oracle_agrees_with_parboil", || {

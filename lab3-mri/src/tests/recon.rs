@@ -7,10 +7,11 @@ use common::harness::Test;
 use fastrand::Rng;
 use rustfft::num_complex::{Complex32, Complex64};
 
+use crate::input::{Input, Voxels};
+use crate::judge::oracle;
 use crate::recon::toeplitz::Toeplitz;
 use crate::recon::trajectory::Trajectory;
 use crate::recon::{Images, Method, Shape, density, indices, phantom, psnr, reconstruct};
-use crate::task::{Input, Voxels, oracle};
 
 const METHOD: Method = Method { iterations: 10, lambda: 0.01, is_weighted: true };
 

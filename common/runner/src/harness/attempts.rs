@@ -4,12 +4,13 @@ use anyhow::{Result, ensure};
 use lab_schema::{Code, Status};
 use warplab::cpp;
 
-use super::test::{Skipped, Test, settings};
+use super::backends::settings;
 use crate::attempt::{Expectation, Verdict};
 use crate::check::{Inputs, Plan, Settings, check};
 use crate::exercise::Exercise;
 use crate::lab::Lab;
 use crate::render;
+use crate::test::{Skipped, Test};
 
 /// `attempted` holds the code of those in Rust. An attempt at a level that is not being tested has no test.
 pub fn tests_of_attempts(

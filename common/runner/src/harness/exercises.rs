@@ -5,11 +5,12 @@ use lab_schema::{Code, Status};
 use lab_task::{Case, Values};
 use warplab::emulator::{Kind, Site};
 
-use super::test::{Skipped, Test, settings};
+use super::backends::settings;
 use crate::check::{Inputs, Place, Plan, Settings, Trials, check};
 use crate::exercise::Exercise;
 use crate::lab::Lab;
 use crate::render;
+use crate::test::{Skipped, Test};
 
 /// The tests of every exercise and solution in `lab`.
 pub fn tests_of(lab: &'static Lab) -> Vec<Test> {

@@ -5,11 +5,13 @@
 
 mod as_lab;
 mod attempts;
+mod backends;
 mod exercises;
-mod test;
 
 pub(crate) use as_lab::is_asked_to_act_as_lab;
 pub use as_lab::run_as_lab;
 pub(crate) use attempts::tests_of_attempts;
+pub use backends::settings;
 pub use exercises::tests_of;
-pub use test::{Skipped, Test, run, settings};
+
+pub use crate::test::{Skipped, Test, run};

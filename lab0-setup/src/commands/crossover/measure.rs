@@ -6,7 +6,7 @@ use common::{Case, Context, Exercise, Size};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use super::measurements::{Measurements, Row};
-use crate::tasks::unpack;
+use crate::judge::packing::unpack;
 
 pub enum Measured<'a> {
     Times(Measurements),

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::tasks::crossover::Times;
+use crate::judge::crossover::Times;
 
 /// What `crossover --save` wrote on a real GPU, or `null`.
 const SHIPPED: &str = include_str!("../../../data/crossover.json");

@@ -11,7 +11,8 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use common::check::{Outcome, Status};
-use common::{Context, output, render};
+use common::{Context, render};
+use lab_ladder::{Files, Source};
 use serde_json::json;
 
 use self::measure::Measured;
@@ -21,31 +22,17 @@ const HOW_TO_MEASURE: &str = "To measure your own, solve `stopwatch` and `crosso
 
 #[derive(Args)]
 pub struct Options {
-    /// Also draw the times
-    #[arg(long, value_name = "FILE.svg")]
-    plot: Option<PathBuf>,
-
-    /// Keep the times that this run measures; needs a GPU
-    #[arg(long, value_name = "FILE.json")]
-    save: Option<PathBuf>,
+    #[command(flatten)]
+    files: Files,
 
     /// Show the times that `--save` kept, in place of measuring
     #[arg(long, value_name = "FILE.json", conflicts_with = "save")]
     from: Option<PathBuf>,
 }
 
-/// Where the times come from.
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Source {
-    Measured,
-    Shipped,
-    File,
-}
-
 pub fn run(options: &Options, context: &Context<'_>) -> Result<ExitCode> {
-    options.check_outputs()?;
-    let wants_own = options.save.is_some() || !context.inputs.sizes.is_empty();
+    options.files.check()?;
+    let wants_own = options.files.save.is_some() || !context.inputs.sizes.is_empty();
     let (source, measurements) = if let Some(path) = &options.from {
         ensure!(!wants_own, "`--size` chooses what to measure, and `--from` measures nothing");
         (Source::File, Some(Measurements::read(path)?))
@@ -54,7 +41,7 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<ExitCode> {
             Measured::Times(measurements) => (Source::Measured, Some(measurements)),
             Measured::Stopped(outcome) => {
                 report_stop(&outcome, context);
-                let is_unsaved = options.save.is_some() || options.plot.is_some();
+                let is_unsaved = options.files.save.is_some() || options.files.plot.is_some();
                 return Ok(context.exit_code([if is_unsaved {
                     Status::Failed
                 } else {
@@ -66,6 +53,9 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<ExitCode> {
         (Source::Shipped, Measurements::shipped()?)
     };
 
+    let written = options.files.write(&measurements, || {
+        plot::curves(measurements.as_ref().context("there are no times to plot")?).svg()
+    })?;
     if context.json {
         let crossovers = measurements.as_ref().map(|measurements| {
             json!({ "gpu": measurements.crossover(&WAYS[1]), "gpu_with_transfers": measurements.crossover(&WAYS[2]) })
@@ -75,39 +65,11 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<ExitCode> {
             ("measurements", json!(measurements)),
             ("crossovers", json!(crossovers)),
         ];
-        options.write_files(measurements.as_ref())?;
         render::print(&render::json::object(&context.heading, context.settings.seed, fields));
     } else {
-        render::print(&describe(source, measurements.as_ref(), context));
-        options.write_files(measurements.as_ref())?;
-        for (what, path) in [("times are", &options.save), ("plot is", &options.plot)] {
-            path.iter()
-                .for_each(|path| render::print(&format!("The {what} in {}", path.display())));
-        }
+        render::print(&(describe(source, measurements.as_ref(), context) + &written));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-impl Options {
-    fn check_outputs(&self) -> Result<()> {
-        if let Some(plot) = &self.plot {
-            let is_svg = plot.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"));
-            ensure!(is_svg, "the plot is an SVG picture, so {} must end in .svg", plot.display());
-            ensure!(self.save.as_ref() != Some(plot), "`--plot` and `--save` name the same file");
-        }
-        self.plot.iter().chain(&self.save).try_for_each(|path| output::check_writable(path))
-    }
-
-    fn write_files(&self, measurements: Option<&Measurements>) -> Result<()> {
-        if let Some(path) = &self.save {
-            output::write(path, format!("{:#}\n", json!(measurements)).as_bytes())?;
-        }
-        if let Some(path) = &self.plot {
-            let measurements = measurements.context("there are no times to plot")?;
-            output::write(path, plot::svg(measurements)?.as_bytes())?;
-        }
-        Ok(())
-    }
 }
 
 fn describe(source: Source, measurements: Option<&Measurements>, context: &Context<'_>) -> String {

@@ -8,17 +8,23 @@ use indicatif::ProgressIterator;
 use warplab::emulator::{Config, Report};
 use warplab::{BoundsChecks, Error, Session};
 
-use super::{Ladder, Run, Rung, special_function_limit};
-use crate::goals::{global_values_per_pair, on_chip_values_per_pair};
+use super::figures::{Figures, Run, Rung, special_function_limit};
+use crate::given::code::Code;
+use crate::input::Input;
+use crate::judge::cases::input_of;
+use crate::judge::operands::Operands;
+use crate::judge::reference::Reference;
+use crate::judge::sizes::pairs;
+use crate::judge::targets::{global_values_per_pair, on_chip_values_per_pair};
+use crate::judge::task::Mri;
 use crate::solutions::ladder::RUNGS;
-use crate::task::{Code, Input, Mri, Operands, Reference, pairs};
 
 /// The samples, and the side of the cube that the voxels fill.
 const SIZES: [(usize, usize); 3] = [(3072, 32), (2048, 64), (32_768, 128)];
 /// A rung leaves out a size that would take longer than this, going by the size before.
 const PATIENCE_MILLISECONDS: f64 = 2000.0;
 
-pub fn ladder(gpu: &Gpu, seed: u64) -> Result<Ladder> {
+pub fn ladder(gpu: &Gpu, seed: u64) -> Result<Figures> {
     let mut rungs = Vec::new();
     for (name, code) in RUNGS.into_iter().progress() {
         let size = Mri::new(code).sizes().measured;
@@ -31,7 +37,7 @@ pub fn ladder(gpu: &Gpu, seed: u64) -> Result<Ladder> {
             runs: time(name, code, gpu, seed).map_err(Error::into_anyhow)?,
         });
     }
-    Ok(Ladder {
+    Ok(Figures {
         device: gpu.info.name.clone(),
         limit: special_function_limit(&gpu.info),
         sizes: SIZES.map(|(samples, side)| [samples, side.pow(3)].into()).into(),
@@ -57,7 +63,7 @@ fn time(name: &str, code: Code, gpu: &Gpu, seed: u64) -> warplab::Result<Vec<Run
         if milliseconds_per_pair * pairs(&size) > PATIENCE_MILLISECONDS {
             break;
         }
-        let input = Input::of(&Case::new(size.clone(), Values::Random, seed))?;
+        let input = input_of(&Case::new(size.clone(), Values::Random, seed))?;
         let mut operands = Operands::new(&input)?;
         operands.run(code)?;
         let relative_error = verify(name, &input, &operands.answer(&input)?.values(), seed)?;

@@ -5,7 +5,7 @@ use common::attempt::Verdict::{Fails, Misses, Passes};
 use warplab::emulator::Kind::WrongResult;
 use warplab::prelude::*;
 
-use crate::tasks::argmax::task;
+use crate::judge::argmax::judge;
 
 #[device]
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +67,7 @@ fn unpack(best: Global<u64>, len: usize, mut result: Global<u32>, flaw: Flaw) {
 pub fn all() -> Vec<Attempt> {
     let attempt = |name, flaw, verdict| {
         let best = |_| Ok(DeviceBuffer::<u64>::zeroed(1)?);
-        let task = task(best, move |x, best, result| {
+        let task = judge(best, move |x, best, result| {
             if flaw != Flaw::NeverCleared {
                 best.set_zero()?;
             }
@@ -75,7 +75,7 @@ pub fn all() -> Vec<Attempt> {
             raise(Launch::new(blocks, WARP_SIZE), x, best, flaw)?;
             unpack(Launch::new(1, 1), best, x.len(), result, flaw)
         });
-        Attempt::new("argmax", name, task, verdict)
+        Attempt::judged("argmax", name, task, verdict)
     };
     vec![
         attempt("packed-keys", Flaw::None, Passes),

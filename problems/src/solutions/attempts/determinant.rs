@@ -6,7 +6,7 @@ use warplab::Writable;
 use warplab::emulator::Kind::WrongResult;
 use warplab::prelude::*;
 
-use crate::tasks::determinant::task;
+use crate::judge::determinant::judge;
 
 const THREADS: usize = 32;
 
@@ -80,24 +80,24 @@ fn in_shared(
 }
 
 fn attempt(name: &'static str, flaw: Flaw, verdict: Verdict) -> Attempt {
-    let task = task(move |matrices, determinants, n, prime| match determinants.len() {
+    let task = judge(move |matrices, determinants, n, prime| match determinants.len() {
         0 => Ok(()),
         count => in_shared(Launch::new(count, THREADS), matrices, determinants, n, prime, flaw),
     });
-    Attempt::new("determinant", name, task, verdict)
+    Attempt::judged("determinant", name, task, verdict)
 }
 
 pub fn all() -> Vec<Attempt> {
     let in_global_memory = || {
-        task(|matrices, determinants, n, prime| {
+        judge(|matrices, determinants, n, prime| {
             let mut copy = DeviceBuffer::from_slice(&matrices.as_host_vec()?)?;
             let launch = Launch::new(determinants.len() / THREADS + 1, THREADS);
             in_global(launch, &mut copy, determinants, n, prime)
         })
     };
     vec![
-        Attempt::new("determinant", "in-global-memory", in_global_memory(), Misses("sectors")),
-        Attempt::new(
+        Attempt::judged("determinant", "in-global-memory", in_global_memory(), Misses("sectors")),
+        Attempt::judged(
             "determinant",
             "by-way-of-the-host",
             in_global_memory(),

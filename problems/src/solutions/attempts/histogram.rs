@@ -5,7 +5,7 @@ use common::attempt::Verdict::{Fails, Misses, Passes};
 use warplab::emulator::Kind::{DataRace, UninitializedRead, WrongResult};
 use warplab::prelude::*;
 
-use crate::tasks::histogram::task;
+use crate::judge::histogram::judge;
 
 const BINS: usize = 256;
 
@@ -59,7 +59,7 @@ fn clear(mut counts: Global<u32>) {
 
 pub fn all() -> Vec<Attempt> {
     let attempt = |name, flaw, verdict| {
-        let task = task(move |x, counts| {
+        let task = judge(move |x, counts| {
             match flaw {
                 Flaw::NeverCleared => {}
                 Flaw::OneBlockCounts => clear(Launch::new(BINS, 1), counts)?,
@@ -78,7 +78,7 @@ pub fn all() -> Vec<Attempt> {
             };
             count(Launch::new(x.len().div_ceil(2 * BINS).clamp(1, most), BINS), x, counts, flaw)
         });
-        Attempt::new("histogram", name, task, verdict)
+        Attempt::judged("histogram", name, task, verdict)
     };
     vec![
         attempt("one-set-of-bins", Flaw::None, Passes),

@@ -5,8 +5,8 @@ use common::attempt::Verdict::{self, Fails, Misses, Passes};
 use warplab::emulator::Kind::WrongResult;
 use warplab::prelude::*;
 
+use crate::judge::int8_matmul::judge;
 use crate::solutions::advanced::int8_matmul::{load_square, transpose};
-use crate::tasks::int8_matmul::task;
 
 const THREADS: usize = 32;
 
@@ -48,10 +48,10 @@ fn untiled(a: Global<i8>, b: Global<i8>, mut c: Global<i32>, n: usize, k: usize,
 }
 
 fn no_tiles(name: &'static str, flaw: Flaw, verdict: Verdict) -> Attempt {
-    let task = task(move |a, b, c, m, n, k| {
+    let task = judge(move |a, b, c, m, n, k| {
         untiled(Launch::new(m * n / THREADS + 1, THREADS), a, b, c, n, k, flaw)
     });
-    Attempt::new("int8-matmul", name, task, verdict)
+    Attempt::judged("int8-matmul", name, task, verdict)
 }
 
 /// The smallest tiles that meet the goal: 64×64 for a block, 4×4 for a thread, and one word a load.
@@ -100,14 +100,14 @@ fn tiled(a: Global<i8>, b: Global<i8>, mut c: Global<i32>, size: [usize; 3], fla
 }
 
 fn small_tiles(name: &'static str, flaw: Flaw, verdict: Verdict) -> Attempt {
-    let task = task(move |a, b, c, m, n, k| {
+    let task = judge(move |a, b, c, m, n, k| {
         if flaw == Flaw::VisitsTheHost {
             b.as_host_vec()?;
         }
         let grid = (n.div_ceil(64).max(1), m.div_ceil(64).max(1));
         tiled(Launch::new(grid, (16, 16)), a, b, c, [m, n, k], flaw)
     });
-    Attempt::new("int8-matmul", name, task, verdict)
+    Attempt::judged("int8-matmul", name, task, verdict)
 }
 
 pub fn all() -> Vec<Attempt> {

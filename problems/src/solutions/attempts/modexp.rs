@@ -5,7 +5,8 @@ use common::attempt::Verdict::{self, Fails, Passes};
 use warplab::emulator::Kind::WrongResult;
 use warplab::prelude::*;
 
-use crate::tasks::modexp::{Method, task};
+use crate::given::modexp::Method;
+use crate::judge::modexp::judge;
 
 const THREADS: usize = 32;
 
@@ -59,14 +60,14 @@ fn raise(
 }
 
 fn attempt(name: &'static str, flaw: Flaw, verdict: Verdict) -> Attempt {
-    let task = task(move |bases, exponents, powers, modulus, method| {
+    let task = judge(move |bases, exponents, powers, modulus, method| {
         let launch = Launch::new(powers.len() / THREADS + 1, THREADS);
         let negated_inverse = modulus.wrapping_pow(u32::MAX).wrapping_neg();
         let is_montgomery = method == Method::Montgomery;
         let n = modulus.into();
         raise(launch, bases, exponents, powers, n, negated_inverse, is_montgomery, flaw)
     });
-    Attempt::new("modexp", name, task, verdict)
+    Attempt::judged("modexp", name, task, verdict)
 }
 
 pub fn all() -> Vec<Attempt> {

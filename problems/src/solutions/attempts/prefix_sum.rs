@@ -8,8 +8,8 @@ use common::attempt::Verdict::{Fails, Misses, Passes};
 use warplab::emulator::Kind::{Panic, WrongResult};
 use warplab::prelude::*;
 
+use crate::judge::prefix_sum::judge;
 use crate::solutions::intermediate::prefix_sum::{TOTAL, look_back, scan_warp};
-use crate::tasks::prefix_sum::task;
 
 const TILE: usize = 1024;
 
@@ -59,7 +59,7 @@ fn write_sums(x: Global<u32>, posts: Global<u64>, mut y: Global<u32>, flaw: Flaw
 pub fn all() -> Vec<Attempt> {
     let attempt = |name, flaw, verdict| {
         let posts = |len: usize| Ok(DeviceBuffer::<u64>::zeroed(len.div_ceil(TILE).max(1))?);
-        let task = task(posts, move |x, posts, y| {
+        let task = judge(posts, move |x, posts, y| {
             if flaw != Flaw::NeverCleared {
                 posts.set_zero()?;
             }
@@ -67,7 +67,7 @@ pub fn all() -> Vec<Attempt> {
             post_totals(launch, x, posts, y, flaw)?;
             write_sums(launch, x, posts, y, flaw)
         });
-        Attempt::new("prefix-sum", name, task, verdict)
+        Attempt::judged("prefix-sum", name, task, verdict)
     };
     vec![
         attempt("totals-first", Flaw::None, Passes),

@@ -5,7 +5,7 @@ use common::attempt::Verdict::{Fails, Misses, Passes};
 use warplab::emulator::Kind::{DataRace, WrongResult};
 use warplab::prelude::*;
 
-use crate::tasks::transpose::task;
+use crate::judge::transpose::judge;
 
 const SIDE: usize = 16;
 
@@ -48,11 +48,11 @@ fn transpose(x: Global<f32>, rows: usize, columns: usize, mut y: Global<f32>, fl
 
 pub fn all() -> Vec<Attempt> {
     let attempt = |name, flaw, verdict| {
-        let task = task(move |x, rows, columns, y| {
+        let task = judge(move |x, rows, columns, y| {
             let grid = (columns.div_ceil(SIDE).max(1), rows.div_ceil(SIDE).max(1));
             transpose(Launch::new(grid, (SIDE, SIDE)), x, rows, columns, y, flaw)
         });
-        Attempt::new("transpose", name, task, verdict)
+        Attempt::judged("transpose", name, task, verdict)
     };
     vec![
         attempt("small-tiles", Flaw::None, Passes),

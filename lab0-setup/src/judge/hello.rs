@@ -1,0 +1,93 @@
+//! Judges the greetings as a set, because they may come in any order.
+
+use std::collections::BTreeSet;
+
+use common::compare::Mismatch;
+use common::{Answer, Axis, Case, Cost, Judge, Size, Sizes, Task, Values};
+use warplab::{Result, WARP_SIZE};
+
+use super::packing::{pack, unpack};
+use super::sizes::cost_per_element;
+use crate::given::hello::Promises;
+
+pub fn judge(hello: fn(usize, usize) -> Result<()>, promises: fn() -> Promises) -> Judge {
+    Judge::new(Hello { hello, promises })
+}
+
+pub struct Hello {
+    pub hello: fn(usize, usize) -> Result<()>,
+    pub promises: fn() -> Promises,
+}
+
+impl Task for Hello {
+    fn sizes(&self) -> Sizes {
+        Sizes {
+            // A GPU keeps only so many lines until the host waits.
+            axes: vec![
+                Axis::new("blocks", 4).within(1..=16),
+                Axis::new("threads", 70).within(1..=128),
+            ],
+            edges: [[1, 1], [1, 2], [2, 1], [1, 33], [3, 65]].map(Size::from).into(),
+            measured: [3, 2].into(),
+            large: Vec::new(),
+            timed: None,
+            bench: Vec::new(),
+        }
+    }
+
+    fn cost(&self, size: &Size) -> Cost {
+        cost_per_element(size, 0.0, 0.0, 0.0)
+    }
+
+    fn values(&self) -> Vec<Values> {
+        vec![Values::Random]
+    }
+
+    fn is_about_printing(&self) -> bool {
+        true
+    }
+
+    fn run(&self, case: &Case) -> Result<Answer> {
+        let [blocks, threads] = case.size.extents();
+        (self.hello)(blocks, threads)?;
+        pack(&(self.promises)())
+    }
+
+    fn judge(&self, case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>> {
+        Ok(wrong_greeting(&case.size, &answer.printed).or(wrong_promise(&unpack(answer)?)))
+    }
+}
+
+fn greeting(block: usize, thread: usize) -> String {
+    format!("Hello from thread {thread} of block {block}, in warp {}", thread / WARP_SIZE)
+}
+
+fn wrong_greeting(size: &Size, printed: &str) -> Option<Mismatch> {
+    let [blocks, threads] = size.extents();
+    let all: Vec<_> = (0..blocks * threads).map(|i| greeting(i / threads, i % threads)).collect();
+    let lines: BTreeSet<_> = printed.lines().collect();
+    let count = printed.lines().count();
+    let message = match all.iter().find(|line| !lines.contains(line.as_str())) {
+        Some(missing) => format!("no thread printed the line `{missing}`"),
+        None if count > all.len() => {
+            format!("{count} lines were printed, and should be {}", all.len())
+        }
+        None => return None,
+    };
+    let help =
+        "let each thread call `gpu_printf!` once, with exactly these words and a closing `\\n`";
+    Some(Mismatch::new(message).with_help(help))
+}
+
+fn wrong_promise(promises: &Promises) -> Option<Mismatch> {
+    let (field, help) = if promises.blocks_run_in_order {
+        ("blocks_run_in_order", "run `hello --grid 4 --block 1` with several `--seed`s")
+    } else if promises.warps_of_a_block_run_in_order {
+        ("warps_of_a_block_run_in_order", "run `hello --grid 1 --block 96` with several `--seed`s")
+    } else if !promises.launches_run_in_order {
+        ("launches_run_in_order", "run `hello --launches 3` with several `--seed`s")
+    } else {
+        return None;
+    };
+    Some(Mismatch::new(format!("the greetings are right, but `{field}` is not")).with_help(help))
+}

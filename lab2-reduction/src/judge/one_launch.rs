@@ -1,0 +1,31 @@
+//! A sum in one launch, whose result is the same in every run.
+
+use common::reduction::{Reduction, sizes};
+use common::{Judge, Target};
+use warplab::prelude::*;
+
+use super::targets::on_a_fixed_grid;
+
+pub fn judge<S: 'static>(
+    scratch: fn() -> Result<S>,
+    sum: fn(&DeviceSlice<f32>, &mut S, &mut DeviceSlice<f32>) -> Result<()>,
+) -> Judge {
+    let task = Reduction::with_scratch(sizes::beyond_32_bits(), scratch, sum).reproducible();
+    Judge::new(task).with_goal(on_a_fixed_grid([
+        Target::at_most(
+            "launches",
+            1.0,
+            |report, _| report.counters.launches as f64,
+            "let the block that finishes last add the sums of all blocks",
+        ),
+        Target::at_least(
+            "bytes per global load",
+            12.0,
+            |report, _| {
+                let loads = report.counters.global_loads;
+                loads.bytes as f64 / loads.lanes as f64
+            },
+            "read four values at a time with `load4`, and only what is left over one by one",
+        ),
+    ]))
+}

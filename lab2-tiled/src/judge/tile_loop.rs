@@ -1,0 +1,10 @@
+//! A product through shared tiles, at sizes that are multiples of the tile.
+
+use common::Judge;
+use common::matmul::{Matmul, OnHost};
+
+use super::targets::SHARED_TILES;
+
+pub fn judge(matmul: OnHost) -> Judge {
+    Judge::new(Matmul::on_host(matmul).multiples_of(16)).with_goal([SHARED_TILES])
+}

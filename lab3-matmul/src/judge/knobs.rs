@@ -1,0 +1,38 @@
+//! The given kernel, at the settings that the student chose.
+
+use common::matmul::multiply_adds;
+use common::matmul::tuned::{Code, Tuned};
+use common::{Judge, Target};
+
+use super::targets::{GLOBAL_LOADS, global_loads, product, values};
+use crate::given::knobs::Knobs;
+
+pub fn judge(code: Code, knobs: Knobs) -> Judge {
+    let goal = [
+        Target::at_most(
+            GLOBAL_LOADS,
+            0.04,
+            global_loads,
+            "a larger TILE uses each value more often",
+        ),
+        Target::at_most(
+            "values loaded from shared memory per multiply-add",
+            0.5,
+            |report, size| values(product(report).shared_loads.bytes) / multiply_adds(size),
+            "with more OUTPUTS, a thread uses each value more often",
+        ),
+        Target::known_at_least(
+            "registers left beside a thread's sums and factors",
+            24.0,
+            spare_registers(knobs),
+            "raise REGISTERS, or addresses and counts will push sums out to memory",
+        ),
+    ];
+    Judge::new(Tuned::new(code)).with_goal(goal)
+}
+
+/// What the cap leaves when a thread holds its sums, and its factors for one k. The emulator has no
+/// registers to count.
+fn spare_registers(Knobs { outputs, registers, .. }: Knobs) -> f64 {
+    registers as f64 - (outputs * outputs + 2 * outputs) as f64
+}

@@ -1,4 +1,0 @@
-//! Products on tensor cores that are as accurate as `f32`.
-
-pub mod mma;
-pub mod wgmma;
