@@ -93,7 +93,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    terminal::exit_code(run(Command::parse()))
+    terminal::exit_code(match Command::try_parse() {
+        Ok(command) => run(command),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // Clap itself would not notice that the help could not be printed.
+        Err(help) => {
+            terminal::print(help.render().ansi().to_string().trim_end());
+            Ok(ExitCode::SUCCESS)
+        }
+    })
 }
 
 fn run(command: Command) -> Result<ExitCode> {

@@ -42,6 +42,18 @@ pub fn check_for(path: &Path, endings: &[&str]) -> Result<()> {
     check_writable(path)
 }
 
+/// Fails unless `path` is a folder, or is free and has no name that promises a file.
+pub fn check_for_folder(path: &Path) -> Result<()> {
+    let failed = format!("cannot make the folder {}", path.display());
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_a_files = SOURCES.contains(&ending.as_str()) || FORMATS.contains(&ending.as_str());
+    if !path.is_dir() {
+        ensure!(!path.exists(), "{failed}: a file of that name exists already");
+        ensure!(!is_a_files, "{failed}: it would pass for a .{ending} file; give it another name");
+    }
+    Ok(())
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

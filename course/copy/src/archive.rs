@@ -25,6 +25,9 @@ const MAX_UNPACKED_GIB: u64 = 4;
 const MAX_ENTRIES: usize = 200_000;
 const ENDINGS: [&str; 6] = [".zip", ".tar.gz", ".tgz", ".tar", ".rar", ".7z"];
 
+/// The last part of each ending that [`encode_for`] knows.
+pub const WRITTEN: &[&str] = &["zip", "gz", "tgz"];
+
 /// The work and the memory that an archive has cost so far, and their limits.
 pub struct Allowance {
     gib: u64,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use lab_schema::catalog::{Catalog, Entry};
+use lab_schema::catalog::Catalog;
 use lab_schema::{Level, course_root};
 
 pub struct Exercise {
@@ -16,6 +16,8 @@ pub struct Exercise {
     /// From the course's root on.
     pub manual: String,
     pub hints: Vec<String>,
+    /// The names of the exercises whose code it uses, directly or not.
+    pub needs: Vec<String>,
 }
 
 impl Exercise {
@@ -68,21 +70,25 @@ impl Course {
             let (folder, name) = entry
                 .map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
             if folder.join(Catalog::FILE).is_file() {
-                catalogs.push((title_of(&folder), Catalog::read(&folder)?, name));
+                catalogs.push((
+                    Place::of(title_of(&folder).as_deref()),
+                    name,
+                    Catalog::read(&folder)?,
+                ));
             }
         }
-        catalogs.sort_by_key(|(title, _, name)| (title.is_none(), title.clone(), name.clone()));
-        let labs = catalogs.iter().map(|(.., name)| name.clone()).collect();
-        let exercises = catalogs.into_iter().flat_map(|(_, catalog, lab)| {
-            let exercise = move |Entry { name, level, file, manual, hints, .. }| Exercise {
+        catalogs.sort_by(|a, b| (&a.0, &a.1).cmp(&(&b.0, &b.1)));
+        let labs = catalogs.iter().map(|(_, lab, _)| lab.clone()).collect();
+        let exercises = catalogs.iter().flat_map(|(_, lab, catalog)| {
+            catalog.exercises.iter().map(move |entry| Exercise {
                 lab: lab.clone(),
-                name,
-                level,
-                file,
-                manual: format!("{lab}/{manual}"),
-                hints,
-            };
-            catalog.exercises.into_iter().map(exercise)
+                name: entry.name.clone(),
+                level: entry.level,
+                file: entry.file.clone(),
+                manual: format!("{lab}/{}", entry.manual),
+                hints: entry.hints.clone(),
+                needs: catalog.with_needs(entry)[1..].iter().map(|one| one.name.clone()).collect(),
+            })
         });
         Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect() })
     }
@@ -104,6 +110,7 @@ impl Course {
             file: format!("{level}.rs"),
             manual: format!("{lab}/README.md"),
             hints: Vec::new(),
+            needs: Vec::new(),
         };
         Self {
             root: PathBuf::new(),
@@ -122,7 +129,28 @@ impl Course {
     }
 
     pub fn has_solutions(&self, lab: &str) -> bool {
-        self.root.join(lab).join("src/solutions/mod.rs").is_file()
+        let files = warplab_build::rust_files(&self.root.join(lab).join("src/solutions"));
+        files.is_ok_and(|files| !files.is_empty())
+    }
+
+    /// Whether a lab declares its modules by hand, in `main.rs` and `table.rs`. It then builds a level at a
+    /// time. In any other lab, they follow from its catalog, and an exercise builds alone.
+    pub fn has_table(&self, lab: &str) -> bool {
+        self.root.join(lab).join("src/table.rs").is_file()
+    }
+
+    /// The exercises whose code this one uses.
+    pub fn needed_by<'a>(&'a self, exercise: &'a Exercise) -> impl Iterator<Item = &'a Exercise> {
+        self.in_lab(&exercise.lab).filter(|other| exercise.needs.contains(&other.name))
+    }
+
+    /// The files of other exercises that a build of this one may hold.
+    pub fn files_built_with(&self, exercise: &Exercise) -> Vec<String> {
+        let others: Vec<_> = match self.has_table(&exercise.lab) {
+            true => self.in_lab(&exercise.lab).collect(),
+            false => self.needed_by(exercise).collect(),
+        };
+        others.into_iter().map(Exercise::path).filter(|path| *path != exercise.path()).collect()
     }
 
     pub fn require_solutions(&self, lab: &str) -> Result<()> {
@@ -203,12 +231,35 @@ impl Course {
     }
 }
 
-/// A lab's description, if it is one such as "Lab 2.1: …". These give the course its order.
+/// The description in a lab's `Cargo.toml`.
 fn title_of(lab: &Path) -> Option<String> {
     let manifest: toml::Table =
         toml::from_str(&fs::read_to_string(lab.join("Cargo.toml")).ok()?).ok()?;
-    let description = manifest.get("package")?.get("description")?.as_str()?;
-    description.starts_with("Lab ").then(|| description.to_owned())
+    Some(manifest.get("package")?.get("description")?.as_str()?.to_owned())
+}
+
+/// Where its title puts a lab in the course.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    /// "Lab 2.1: …" has the numbers 2 and 1.
+    Numbered(Vec<u32>, String),
+    /// Such as "Lab A: …".
+    Named(String),
+    Last,
+}
+
+impl Place {
+    fn of(title: Option<&str>) -> Self {
+        let Some(title) = title.and_then(|title| title.strip_prefix("Lab ")) else {
+            return Self::Last;
+        };
+        let label = title.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or("");
+        let numbers: Vec<_> = label.split('.').map_while(|part| part.parse().ok()).collect();
+        match numbers.is_empty() {
+            true => Self::Named(title.to_owned()),
+            false => Self::Numbered(numbers, title.to_owned()),
+        }
+    }
 }
 
 /// Each meaning has the word that users type, its full name, and its value.
@@ -257,6 +308,22 @@ mod tests {
             |error| error.to_string(),
             |found| found.iter().map(|one| one.id()).collect::<Vec<_>>().join(" "),
         )
+    }
+
+    #[test]
+    fn labs_go_by_their_numbers() {
+        let root = tempfile::tempdir().unwrap();
+        let titles = ["Lab 2: a", "Lab 2.9: a", "Lab 2.10: a", "Lab 10: a", "Lab A: a", "Extras"];
+        // Their folders sort the other way.
+        let labs = ["f", "e", "d", "c", "b", "a"];
+        for (lab, title) in labs.into_iter().zip(titles) {
+            let folder = root.path().join(lab);
+            fs::create_dir(&folder).unwrap();
+            fs::write(folder.join(Catalog::FILE), "exercise = []").unwrap();
+            fs::write(folder.join("Cargo.toml"), format!("package.description = {title:?}"))
+                .unwrap();
+        }
+        assert_eq!(Course::open(root.path()).unwrap().labs, labs);
     }
 
     #[test]

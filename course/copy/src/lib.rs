@@ -5,6 +5,7 @@ pub mod archive;
 pub mod cargo;
 mod course;
 pub mod cover;
+mod messages;
 pub mod program;
 pub mod release;
 pub mod text;

@@ -124,8 +124,12 @@ pub fn files(course: &Course, selection: &Selection) -> Result<Files> {
     for lab in withheld() {
         edit(&mut files, &format!("{lab}/Cargo.toml"), |manifest| drop(manifest.remove("test")))?;
     }
-    // rustfmt looks for every module, whatever its `cfg`.
-    files.extend(withheld().map(|lab| (format!("{lab}/src/solutions.rs"), WITHHELD.into())));
+    // rustfmt looks for every module that is declared by hand, whatever its `cfg`.
+    files.extend(
+        withheld()
+            .filter(|lab| course.has_table(lab))
+            .map(|lab| (format!("{lab}/src/solutions.rs"), WITHHELD.into())),
+    );
     Ok(files)
 }
 
@@ -220,6 +224,28 @@ pub fn version_of_code(files: &Files) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn either_form_of_lab_has_solutions_and_only_one_with_a_table_gets_a_stub() {
+        let root = tempfile::tempdir().unwrap();
+        let course = Course { root: root.path().to_owned(), ..Course::example() };
+        let write = |path: &str, text: &str| {
+            stored::write(&root.path().join(path), text.as_bytes()).unwrap()
+        };
+        write(WORKSPACE, "workspace.members = ['lab*']");
+        for path in ["Cargo.toml", "src/table.rs", "src/solutions/mod.rs"] {
+            write(&format!("lab1-sum/{path}"), "");
+        }
+        write("lab2-tiled/Cargo.toml", "");
+        write("lab2-tiled/src/solutions/basic.cu", "");
+        assert!(course.has_solutions("lab1-sum") && !course.has_solutions("lab2-tiled"));
+        write("lab2-tiled/src/solutions/basic/tile.rs", "");
+        assert!(course.has_solutions("lab2-tiled"));
+
+        let handout = files(&course, &Selection { labs: course.labs.clone(), solved: Vec::new() });
+        let paths = handout.unwrap().into_keys().filter(|path| path.contains("solutions"));
+        assert_eq!(paths.collect::<Vec<_>>(), ["lab1-sum/src/solutions.rs"]);
+    }
 
     #[test]
     fn a_version_follows_the_code_and_the_solutions_but_not_the_manual() {

@@ -41,11 +41,13 @@ struct Turn {
 }
 
 /// The files of one exercise that are to run. C++ kernels alone get the starter's host code.
-#[derive(Clone, Copy)]
 struct Attempt<'a> {
     exercise: &'a Exercise,
     rust: Option<&'a String>,
     cuda: Option<&'a String>,
+    /// By path, the student's Rust files that it is built from: its own, and those of the exercises that it
+    /// needs, whether these earn points or not.
+    files: BTreeMap<String, String>,
 }
 
 fn unrun(verdict: Verdict, report: impl Into<String>) -> Marked {
@@ -101,7 +103,9 @@ impl<'a> Marker<'a> {
     /// files share one result.
     pub fn key(&self, sources: &Sources, on_gpu: bool) -> String {
         let files = self.rubric.items.iter().map(|(exercise, points)| {
-            let files = [sources.get(&exercise.id()), self.cuda_of(sources, exercise)];
+            let needed = self.workshop.course.needed_by(exercise).map(|one| sources.get(&one.id()));
+            let own = [sources.get(&exercise.id()), self.cuda_of(sources, exercise)];
+            let files: Vec<_> = own.into_iter().chain(needed).collect();
             (exercise.id(), files, on_gpu && points.speed > 0.0)
         });
         let all = serde_json::json!([self.workshop.version, on_gpu, files.collect::<Vec<_>>()]);
@@ -171,7 +175,17 @@ impl<'a> Marker<'a> {
             }
             text => text,
         };
-        (rust.is_some() || cuda.is_some()).then_some(Attempt { exercise, rust, cuda })
+        let needed =
+            self.workshop.course.needed_by(exercise).map(|one| (one, sources.get(&one.id())));
+        let files = needed
+            .chain([(exercise, rust)])
+            .filter_map(|(one, text)| Some((one.path(), text?.clone())));
+        (rust.is_some() || cuda.is_some()).then(|| Attempt {
+            exercise,
+            rust,
+            cuda,
+            files: files.collect(),
+        })
     }
 
     fn time_left(&self, deadline: Instant) -> Duration {
@@ -187,15 +201,15 @@ impl<'a> Marker<'a> {
         turn: Turn,
         marks: &mut Marks,
     ) -> Result<()> {
-        let Some(lab) = attempts.first().map(|first| &first.exercise.lab) else { return Ok(()) };
-        let edited =
-            attempts.iter().filter_map(|one| Some((one.exercise.path(), one.rust?.clone())));
-        self.workshop.lay_over(&edited.collect())?;
+        let Some(lab) = attempts.first().map(|first| first.exercise.lab.as_str()) else {
+            return Ok(());
+        };
+        self.workshop.lay_over(&attempts.iter().flat_map(|one| one.files.clone()).collect())?;
         let (start, limit) = (Instant::now(), self.time_left(turn.deadline));
         let errors = match self.workshop.build(lab, limit)? {
             Err(errors) => errors,
             Ok(program) => {
-                for Attempt { exercise, rust, cuda } in attempts {
+                for Attempt { exercise, rust, cuda, .. } in attempts {
                     if rust.is_some() {
                         marks.insert(exercise.id(), self.run(exercise, None, &program, turn)?);
                     }
@@ -207,17 +221,21 @@ impl<'a> Marker<'a> {
             }
         };
         let was_stopped = start.elapsed() >= limit;
-        let errors_of = |attempt: &Attempt<'_>| errors.within(&[attempt.exercise.path()]);
+        let errors_of = |attempt: &Attempt<'_>| {
+            errors.within(
+                &attempt.files.keys().cloned().chain([attempt.exercise.path()]).collect::<Vec<_>>(),
+            )
+        };
         let (blamed, others): (Vec<_>, Vec<_>) =
-            attempts.iter().partition(|attempt| !errors_of(attempt).is_empty());
-        if blamed.is_empty() && attempts.len() > 1 {
+            attempts.into_iter().partition(|attempt| !errors_of(attempt).is_empty());
+        if blamed.is_empty() && others.len() > 1 {
             // A changed signature shows in the lab's table, and a link error nowhere.
-            return attempts
+            return others
                 .into_iter()
                 .try_for_each(|attempt| self.judge_together(vec![attempt], turn, marks));
         }
         // C++ kernels cannot run without their host code.
-        let mut refuse = |Attempt { exercise, rust, cuda }, errors: &Errors| {
+        let mut refuse = |&Attempt { exercise, rust, cuda, .. }: &Attempt<'_>, errors: &Errors| {
             let ids = [rust.and(Some(exercise.id())), cuda.and(Some(exercise.cuda_id()))];
             let marked =
                 Marked { was_stopped, ..unrun(Verdict::DoesNotCompile, errors.to_string()) };
@@ -229,10 +247,10 @@ impl<'a> Marker<'a> {
             let is_sound =
                 Instant::now() >= turn.deadline || self.workshop.build(lab, Duration::MAX)?.is_ok();
             ensure!(is_sound, "the course itself no longer builds:\n{errors}");
-            refuse(attempts[0], &errors);
+            refuse(&others[0], &errors);
             return Ok(());
         }
-        blamed.into_iter().for_each(|attempt| refuse(attempt, &errors_of(&attempt)));
+        blamed.iter().for_each(|attempt| refuse(attempt, &errors_of(attempt)));
         self.judge_together(others, turn, marks)
     }
 

@@ -54,7 +54,7 @@ pub fn build(workshop: &Workshop<'_>, lab: &str) -> Result<Option<PathBuf>> {
         let built = built.map_err(|errors| anyhow!("the solutions do not compile:\n{errors}"))?;
         // A run that is interrupted must not leave half a program under that name.
         let partial = workshop.judge("partial");
-        fs::copy(built.program, &partial)?;
+        fs::copy(built.program(), &partial)?;
         fs::rename(partial, &kept)?;
     }
     Ok(Some(kept))

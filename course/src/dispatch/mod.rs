@@ -72,8 +72,10 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
         "nothing was queued: the lab was built without GPU code. Run `cargo lab setup` first"
     );
     if !uses_slurm {
-        let exit =
-            Command::new(&built.program).args(&arguments).status().context("cannot run the lab")?;
+        let exit = Command::new(built.program())
+            .args(&arguments)
+            .status()
+            .context("cannot run the lab")?;
         return Ok(ExitCode::from(exit.code().unwrap_or(1) as u8));
     }
 
@@ -84,7 +86,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
         .tempdir_in(all_jobs)?
         .keep();
     let program = folder.join(&exercise.lab);
-    fs::copy(&built.program, &program)?;
+    fs::copy(built.program(), &program)?;
     let followed = Job::submit(&script(&program.to_string_lossy())?, &folder)
         .and_then(|job| follow(&job, exercise));
     fs::remove_file(program)?;
@@ -94,12 +96,17 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
 /// Shows the job's state, and its output as that grows.
 fn follow(job: &Job, exercise: &Exercise) -> Result<ExitCode> {
     eprintln!("Job {} is queued for {}. Ctrl-C cancels it.", job.id, exercise.id());
-    let mut output = None;
+    let (mut output, mut unprinted) = (None, None);
     let ending = job.wait(|| {
         output = output.take().or_else(|| File::open(job.output()).ok());
         let mut news = Vec::new();
         output.iter_mut().for_each(|file| drop(file.read_to_end(&mut news)));
-        let _ = io::stdout().write_all(&news).and_then(|()| io::stdout().flush());
+        // The job goes on in any case. Over ssh, nobody may be reading any more.
+        if let Err(why) = io::stdout().write_all(&news).and_then(|()| io::stdout().flush())
+            && why.kind() != io::ErrorKind::BrokenPipe
+        {
+            unprinted = Some(why);
+        }
     })?;
     let (words, code) = match ending {
         Ending::Exited(0) => ("completed".to_owned(), 0),
@@ -114,5 +121,5 @@ fn follow(job: &Job, exercise: &Exercise) -> Result<ExitCode> {
         String::new()
     };
     eprintln!("\nJob {} {words}.{kept}", job.id);
-    Ok(code.into())
+    unprinted.map_or(Ok(code.into()), |why| Err(why).context("cannot write to standard output"))
 }

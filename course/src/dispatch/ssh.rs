@@ -47,6 +47,7 @@ pub fn run(
     let lab = shlex::try_quote(&exercise.lab)?;
     // Only files that differ are copied, and they get the far machine's own time. So cargo builds just
     // what changed, whatever the two clocks say. Input stays open after the archive, to carry a Ctrl-C.
+    // A source file that an earlier copy left, such as a `table.rs`, would change what is built.
     let script = format!(
         r#"set -e
 export PATH="$HOME/.cargo/bin:$PATH"
@@ -59,6 +60,9 @@ incoming=$(mktemp -d)
 head -c {} | tar -xzmf - -C "$incoming"
 (cd "$incoming" && find . -type f) | while IFS= read -r file; do
   cmp -s "$incoming/$file" "$file" || {{ mkdir -p "${{file%/*}}"; cp "$incoming/$file" "$file"; }}
+done
+find $(ls "$incoming") -name '*.rs' | while IFS= read -r file; do
+  [ -e "$incoming/$file" ] || rm "$file"
 done
 rm -rf "$incoming" {lab}/src/{stale}
 exec cargo run --package course -- {arguments}"#,

@@ -11,6 +11,7 @@ use clap::Args;
 use course_copy::{Course, release};
 use course_grader::outputs::{self, printable};
 use course_grader::{Limits, Marker, Roster, Round, Rubric, Settings, Store, submissions};
+use lab_schema::output;
 use lab_schema::terminal::print;
 use warplab_system::usable_gpu;
 
@@ -100,6 +101,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
 
     let mut private = options.submissions.iter().chain(&options.roster).chain([&options.out]);
     private.try_for_each(|path| release::require_private(course, path))?;
+    output::check_for_folder(&options.out)?;
     let mut store = Store::open(&options.out, options.seed)?;
     for id in store.admit(handed_in, roster)? {
         outputs::withdraw(&store, &id);

@@ -26,6 +26,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
         options.dest.extension().is_some_and(|extension| extension == "zip"),
         "Gradescope takes a .zip"
     );
+    output::check_for(&options.dest, &["zip"])?;
     let rubric = Rubric::read(course, &options.rubric)?;
     let selection = Selection { labs: rubric.labs(), solved: Vec::new() };
     let mut files = archive::within("warplab", super::handout::checked_files(course, &selection)?);

@@ -49,8 +49,17 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
 
     let dest = &options.dest;
     match archive::encode_for(dest, &archive::within("warplab", files.clone())) {
-        Some(bytes) => output::write(dest, &bytes?)?,
+        Some(bytes) => {
+            output::check_for(dest, archive::WRITTEN)?;
+            output::write(dest, &bytes?)?;
+        }
         None => {
+            ensure!(
+                dest.is_dir() || archive::stem_of(&dest.to_string_lossy()).is_none(),
+                "cannot write {}: an archive's name must end in .zip or .tar.gz",
+                dest.display()
+            );
+            output::check_for_folder(dest)?;
             // An older handout's files would stay, solutions among them.
             let is_new = !dest.exists()
                 || fs::read_dir(dest).is_ok_and(|mut entries| entries.next().is_none());

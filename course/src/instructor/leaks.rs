@@ -1,9 +1,9 @@
 //! Finds files that hold much of a solution, even under other names.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
 
 use course_copy::archive::Files;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// Tokens in a row that must agree. Shorter runs are in any two kernels.
 const RUN: usize = 16;
@@ -11,7 +11,7 @@ const RUN: usize = 16;
 const SHARE: f64 = 0.5;
 
 /// The runs of tokens in each file that could hold code.
-pub struct Index<'a>(Vec<(&'a str, HashSet<u64>)>);
+pub struct Index<'a>(Vec<(&'a str, FxHashSet<u64>)>);
 
 impl<'a> Index<'a> {
     pub fn of(files: &'a Files) -> Self {
@@ -30,17 +30,27 @@ impl<'a> Index<'a> {
     /// The paths of the files that have most of what `solution` adds to `starter`.
     pub fn giving_away(&self, starter: &[u8], solution: &[u8]) -> Vec<&'a str> {
         let secret = &runs(solution) - &runs(starter);
-        let reveals = |file: &HashSet<u64>| {
+        let reveals = |file: &FxHashSet<u64>| {
             secret.intersection(file).count() as f64 > SHARE * secret.len() as f64
         };
         self.0.iter().filter(|(_, file)| reveals(file)).map(|(path, _)| *path).collect()
     }
 }
 
-fn runs(bytes: &[u8]) -> HashSet<u64> {
-    let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    let tokens: Vec<_> = tokens(bytes).into_iter().map(|token| hasher.hash_one(token)).collect();
-    tokens.windows(RUN).map(|run| hasher.hash_one(run)).collect()
+/// A hash of each run. It rolls along the tokens, since this program is not optimised.
+fn runs(bytes: &[u8]) -> FxHashSet<u64> {
+    // After `RUN` such shifts, nothing is left of a token.
+    const SHIFT: usize = u64::BITS as usize / RUN;
+    let tokens = tokens(bytes);
+    let mut runs = FxHashSet::with_capacity_and_hasher(tokens.len(), FxBuildHasher);
+    let mut hash = 0u64;
+    for (position, token) in (1..).zip(tokens) {
+        hash = (hash << SHIFT).wrapping_add(FxBuildHasher.hash_one(token));
+        if position >= RUN {
+            runs.insert(hash);
+        }
+    }
+    runs
 }
 
 /// Keywords, calls and signs stand as they are. Every other name, and every number, reads the same.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use course_copy::Course;
 use course_copy::cargo::Build;
 use course_copy::program::report_of;
+use lab_schema::catalog::module_name;
 use lab_schema::terminal::print;
 use lab_schema::{Code, Status};
 
@@ -43,6 +44,10 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
                 .is_err()
                 .then(|| format!("`{name}` has no solution")),
         );
+        let judge = format!("{lab}/src/judge/{}.rs", module_name(name));
+        if !course.has_table(lab) && course.read(&judge).is_err() {
+            problems.push(format!("`{name}` has no judge {judge}"));
+        }
         let file_name = exercise.file.rsplit('/').next().unwrap_or_default();
         let is_unmentioned = manual
             .as_ref()
@@ -63,10 +68,13 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
     let Some(built) = Build::whole(lab, code).run(course)? else {
         return Ok(vec![format!("its {whose}s do not compile")]);
     };
-    let report = report_of(&mut Command::new(built.program))?;
+    let report = report_of(&mut Command::new(built.program()))?;
     let problems = course.in_lab(lab).filter_map(|exercise| {
         match report.exercises.iter().find(|verdict| verdict.name == exercise.name) {
-            None => Some(format!("`{}` is not in its table.rs", exercise.name)),
+            None if course.has_table(lab) => {
+                Some(format!("`{}` is not in its table.rs", exercise.name))
+            }
+            None => Some(format!("its program gave no verdict on `{}`", exercise.name)),
             Some(verdict) if wanted.contains(&verdict.status) => None,
             Some(verdict) => Some(format!(
                 "the {whose} of `{}` is {}\n{}",

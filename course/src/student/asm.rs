@@ -34,21 +34,21 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     let exercise = course.exercise(&options.name)?;
     let code = WhichCode { solution: options.solution, cuda: false };
     let source = code.path(exercise);
-    let path = match &options.ptx {
-        Some(path) => path.clone(),
-        None => {
-            let built = code.build(course, exercise)?;
+    let read = |path: &Path| {
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+    };
+    let ptx = match &options.ptx {
+        Some(path) => read(path)?,
+        None => code.build_and(course, exercise, |built| {
             ensure!(built.has_gpu_code, "making PTX takes `rust-src`; run `cargo lab setup`");
             let path =
                 Handover::new(&built.out_dir, Path::new(&source).strip_prefix(&exercise.lab)?)
                     .folder()
                     .join(PTX_FILES[1]);
             ensure!(path.is_file(), "{source} has no kernel of its own");
-            path
-        }
+            read(&path)
+        })?,
     };
-    let ptx =
-        fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = String::from_utf8_lossy(&course.read(&source)?).into_owned();
     let lines: Vec<_> = text.lines().collect();
     print(&format!("{BOLD}PTX of {source}, as it is timed: without bounds checks{BOLD:#}"));
@@ -70,7 +70,8 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     };
     let arch = options.arch.clone().or(exclusive.map(str::to_owned)).unwrap_or_else(here);
     let scratch = tempfile::tempdir()?;
-    let cubin = scratch.path().join("kernels.cubin");
+    let [path, cubin] = ["kernels.ptx", "kernels.cubin"].map(|name| scratch.path().join(name));
+    fs::write(&path, &ptx)?;
     let (_, resources) = output(
         Command::new(ptxas)
             .args(["-v", "-lineinfo", &format!("-arch={arch}"), "-o"])

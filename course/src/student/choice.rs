@@ -64,15 +64,34 @@ impl WhichCode {
 
     /// Builds the exercise. `None` if it does not compile.
     pub fn try_build(self, course: &Course, exercise: &Exercise) -> Result<Option<Built>> {
-        if self.solution {
-            course.require_solutions(&exercise.lab)?;
-        }
-        Build::of(exercise, self.author()).run(course)
+        self.plan(course, exercise)?.run(course)
     }
 
     pub fn build(self, course: &Course, exercise: &Exercise) -> Result<Built> {
-        self.try_build(course, exercise)?.with_context(|| {
-            format!("the {} level of {} does not compile", exercise.level, exercise.lab)
+        self.build_and(course, exercise, Ok)
+    }
+
+    /// Builds the exercise, and lets `read` see the build before another command can replace it.
+    pub fn build_and<T>(
+        self,
+        course: &Course,
+        exercise: &Exercise,
+        read: impl FnOnce(Built) -> Result<T>,
+    ) -> Result<T> {
+        self.plan(course, exercise)?.run_and(course, read)?.with_context(|| {
+            match course.has_table(&exercise.lab) {
+                true => {
+                    format!("the {} level of {} does not compile", exercise.level, exercise.lab)
+                }
+                false => format!("{} does not compile", exercise.id()),
+            }
         })
+    }
+
+    fn plan<'a>(self, course: &Course, exercise: &'a Exercise) -> Result<Build<'a>> {
+        if self.solution {
+            course.require_solutions(&exercise.lab)?;
+        }
+        Ok(Build::of(exercise, self.author()))
     }
 }

@@ -9,12 +9,13 @@ use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use course_copy::cargo::Build;
 use course_copy::{Course, Exercise, release};
 use lab_schema::progress::Progress;
 use lab_schema::report::Report;
 use lab_schema::stored::digest;
 use lab_schema::terminal::{print, style_of};
-use lab_schema::{Level, Status};
+use lab_schema::{Code, Level, Status};
 
 use super::choice::{Choice, WhichCode};
 use super::progress::{digest_of, status_of};
@@ -57,14 +58,14 @@ fn check(
     let digest = digest_of(course, exercise);
     let chosen = code.arguments(course, exercise)?;
     let Some(built) = code.try_build(course, exercise)? else {
-        if !code.solution {
+        if !code.solution && !is_held_up(course, exercise)? {
             Progress::record(&course.root, exercise.id(), Status::Failed, digest)?;
         }
         return Ok(Checked { exit_code: 1, passed: false });
     };
     let scratch = tempfile::tempdir()?;
     let report = scratch.path().join("report.json");
-    let mut program = Command::new(&built.program);
+    let mut program = Command::new(built.program());
     program.args(chosen).args(arguments).env("WARPLAB_JSON_FILE", &report);
     let exit = program.status().context("cannot run the lab")?;
     let verdict =
@@ -73,6 +74,19 @@ fn check(
         exit_code: exit.code().unwrap_or(1) as u8,
         passed: verdict.is_some_and(|verdict| verdict.status == Status::Passed),
     })
+}
+
+/// Whether an exercise that did not compile has only another exercise's file to blame.
+fn is_held_up(course: &Course, exercise: &Exercise) -> Result<bool> {
+    let others = course.files_built_with(exercise);
+    if others.is_empty() {
+        return Ok(false);
+    }
+    // Cargo either shows its errors to the student or says where they are, so it is asked again.
+    let Err(errors) = Build::of(exercise, Code::Exercise).run_quietly(course)? else {
+        return Ok(true);
+    };
+    Ok(errors.within(&[exercise.path()]).is_empty() && !errors.within(&others).is_empty())
 }
 
 pub fn run(course: &Course, choice: &Choice) -> Result<ExitCode> {
@@ -160,9 +174,11 @@ pub fn next(course: &Course, track: &Track) -> Result<ExitCode> {
 
 pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitCode> {
     let fixed = name.map(|name| course.exercise(name)).transpose()?;
-    // A neighbour that does not compile holds up the whole level, so every exercise's file is watched.
-    let snapshot =
-        || course.exercises.iter().map(|exercise| digest_of(course, exercise)).collect::<Vec<_>>();
+    let watched: Vec<_> = match fixed {
+        Some(exercise) => [vec![exercise.path()], course.files_built_with(exercise)].concat(),
+        None => course.exercises.iter().map(Exercise::path).collect(),
+    };
+    let snapshot = || watched.iter().map(|path| course.read(path).ok()).collect::<Vec<_>>();
     loop {
         let checked = snapshot();
         if std::io::stdout().is_terminal() {

@@ -54,6 +54,7 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
     lines.retain(|line| seen.insert(line.clone()));
     let bytes = archive::encode_for(&options.archive, &files)
         .context("the archive's name must end in .zip or .tar.gz")??;
+    output::check_for(&options.archive, archive::WRITTEN)?;
     output::write(&options.archive, &bytes)?;
     print(&format!(
         "{}\nHand in {}. Only these files are marked.",

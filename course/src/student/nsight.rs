@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use course_copy::cargo::Built;
 use course_copy::program::report_of;
 use course_copy::text::text_of;
 use course_copy::{Course, Exercise, tools};
@@ -35,6 +36,8 @@ pub struct Options {
 struct Subject {
     tool: PathBuf,
     program: PathBuf,
+    /// Keeps that program, if it was built here.
+    _built: Option<Built>,
     /// Those that choose the code.
     arguments: Vec<String>,
     verdict: Verdict,
@@ -50,9 +53,12 @@ impl Subject {
             format!("this needs a GPU and `{tool}`, from the CUDA toolkit; {elsewhere}")
         })?;
         warplab_system::probe().with_context(|| format!("this needs a GPU; {elsewhere}"))?;
-        let program = match &options.program {
-            Some(program) => std::path::absolute(program)?,
-            None => options.code.build(course, exercise)?.program,
+        let (program, built) = match &options.program {
+            Some(program) => (std::path::absolute(program)?, None),
+            None => {
+                let built = options.code.build(course, exercise)?;
+                (built.program().to_owned(), Some(built))
+            }
         };
         let arguments = options.code.arguments(course, exercise)?;
         // C++ has no emulator to find its faults, so there a wrong answer is a reason to go on.
@@ -68,7 +74,7 @@ impl Subject {
             print(&format!("{}\n\nMend that first.", verdict.text));
             return Ok(None);
         }
-        Ok(Some(Self { tool, program, arguments, verdict }))
+        Ok(Some(Self { tool, program, _built: built, arguments, verdict }))
     }
 
     fn under_tool(&self, log: &Path, tool_options: &[&str]) -> Command {

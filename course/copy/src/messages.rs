@@ -1,0 +1,81 @@
+//! Reads what `cargo build` says in JSON.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use serde_json::Value;
+
+fn parse(output: &[u8]) -> impl Iterator<Item = Value> {
+    output.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+/// What cargo made of a lab.
+pub struct Artifact {
+    pub program: PathBuf,
+    pub out_dir: PathBuf,
+    pub has_gpu_code: bool,
+}
+
+impl Artifact {
+    /// `None` if the build failed.
+    pub fn of(cargo: &Output) -> Option<Self> {
+        let messages: Vec<_> = cargo.status.success().then(|| parse(&cargo.stdout))?.collect();
+        let artifact = messages.iter().rfind(|message| message["executable"].is_string())?;
+        let is_its_script = |message: &&Value| {
+            message["out_dir"].is_string() && message["package_id"] == artifact["package_id"]
+        };
+        let script = messages.iter().find(is_its_script)?;
+        Some(Self {
+            program: artifact["executable"].as_str()?.into(),
+            out_dir: script["out_dir"].as_str()?.into(),
+            has_gpu_code: script["cfgs"].as_array()?.iter().any(|cfg| cfg == "has_gpu_code"),
+        })
+    }
+}
+
+/// Why a lab did not build: each error, with the file that it points at.
+#[derive(Clone)]
+pub struct Errors(Vec<(Option<String>, String)>);
+
+impl Errors {
+    /// From what `cargo build --message-format=json` wrote to its two outputs.
+    pub fn of(messages: &[u8], complaint: &str) -> Self {
+        let error = |line: Value| {
+            let error = Some(&line["message"]).filter(|message| message["level"] == "error")?;
+            let mut spans = error["spans"].as_array().into_iter().flatten();
+            let primary = spans.find(|span| span["is_primary"] == true);
+            let file = primary.and_then(|span| span["file_name"].as_str());
+            Some((file.map(str::to_owned), error["rendered"].as_str()?.to_owned()))
+        };
+        let errors = Self(parse(messages).filter_map(error).collect());
+        if errors.is_empty() { Self::in_no_file(complaint) } else { errors }
+    }
+
+    pub fn in_no_file(text: &str) -> Self {
+        Self(vec![(None, text.to_owned())])
+    }
+
+    /// Those that point at one of `files`, which are given from the course's root on.
+    pub fn within(&self, files: &[String]) -> Self {
+        let is_within = |file: &String| files.iter().any(|one| Path::new(one) == Path::new(file));
+        Self(
+            self.0
+                .iter()
+                .filter(|(file, _)| file.as_ref().is_some_and(is_within))
+                .cloned()
+                .collect(),
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// The first few, as the compiler wrote them.
+impl fmt::Display for Errors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().take(5).try_for_each(|(_, text)| write!(f, "{text:.4000}"))
+    }
+}
