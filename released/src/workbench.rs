@@ -1,0 +1,114 @@
+//! The one folder in which every version of the course is built, in turn.
+//!
+//! Cargo tells two copies of a crate apart only by the times of their files. So versions that share
+//! their build products must also share a folder, whose files are rewritten when they change.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::thrift::{self, Effort};
+use crate::{Run, Tree, repository};
+
+/// The features with which a lab's program has all its exercises.
+pub const ALL_LEVELS: &str = "basic,intermediate,advanced";
+
+pub struct Workbench {
+    /// Holds all that the guard makes.
+    pub home: PathBuf,
+    /// Holds the version that is being built.
+    pub course: PathBuf,
+    _lock: File,
+}
+
+impl Workbench {
+    /// Waits until no other process has it.
+    pub fn open() -> Result<Self> {
+        let home = repository().join("target/released");
+        fs::create_dir_all(home.join(".cargo"))?;
+        let lock = File::create(home.join("lock"))?;
+        lock.lock()?;
+        if !home.join("build").exists() {
+            thrift::reuse_registry_crates(&home.join("build"))?;
+        }
+        let bench = Self { course: home.join("course"), home, _lock: lock };
+        // Marking keeps a copy of the course here, whose old files would pass for built.
+        bench.emptied("products")?;
+        Ok(bench)
+    }
+
+    /// A folder with nothing in it.
+    pub fn emptied(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.home.join(name);
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+            _ => fs::create_dir_all(&folder)?,
+        }
+        Ok(folder)
+    }
+
+    /// Puts a version of the course in place.
+    pub fn stage(&self, tree: &Tree, effort: Effort) -> Result<()> {
+        tree.write(&self.course)?;
+        Ok(fs::write(self.home.join(".cargo/config.toml"), thrift::profile(effort)?)?)
+    }
+
+    /// A program that starts in the staged course, on a machine without a GPU or `rust-src`.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        let is_inherited = |name: &str| {
+            ["WARPLAB_", "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_PROFILE_"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+        };
+        for (name, _) in env::vars_os().filter(|(name, _)| is_inherited(&name.to_string_lossy())) {
+            command.env_remove(name);
+        }
+        command
+            .current_dir(&self.course)
+            .env("CARGO_TARGET_DIR", self.products())
+            // Marking chooses a target folder of its own, and still shares this one.
+            .env("CARGO_BUILD_BUILD_DIR", self.home.join("build"))
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_TERM_QUIET", "true")
+            .env("GIT_CEILING_DIRECTORIES", &self.home)
+            .env("NO_COLOR", "1")
+            .env("RUST_BACKTRACE", "0")
+            .env("RUST_SRC_PATH", self.home.join("absent"))
+            .env("WARPLAB_BACKEND", "emulator")
+            // Unoptimised code on a busy machine has not hung.
+            .env("WARPLAB_TIMEOUT", "300");
+        command
+    }
+
+    /// Cargo's target folder.
+    pub fn products(&self) -> PathBuf {
+        self.home.join("products")
+    }
+
+    pub fn cargo(&self, arguments: &[&str]) -> Command {
+        let mut cargo = self.command(env!("CARGO"));
+        cargo.args(arguments);
+        cargo
+    }
+
+    /// Builds a package's program, and keeps it in `folder`, where later builds leave it alone.
+    pub fn build(&self, package: &str, features: &str, folder: &Path) -> Result<PathBuf> {
+        let mut cargo = self.cargo(&["build", "--package", package, "--features", features]);
+        let messages = cargo.arg("--message-format=json-render-diagnostics").text()?;
+        let program = messages
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+            .filter(|message| message["target"]["name"] == package)
+            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+            .with_context(|| format!("{package} has no program of that name"))?;
+        fs::create_dir_all(folder)?;
+        fs::copy(program, folder.join(package))?;
+        Ok(folder.join(package))
+    }
+}
