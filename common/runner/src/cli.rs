@@ -119,6 +119,10 @@ pub struct Options {
     #[arg(long, global = true)]
     pub strict: bool,
 
+    /// Run one case in this process, with no worker and no limit: for a debugger
+    #[arg(long, hide = true)]
+    pub in_process: bool,
+
     #[command(flatten, next_help_heading = "Limits")]
     pub limits: Limits,
 }

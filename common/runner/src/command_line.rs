@@ -13,7 +13,7 @@ use crate::exercise::Exercise;
 use crate::gpu::choose_gpu;
 use crate::heading::Heading;
 use crate::lab::{Context, Lab};
-use crate::{bench, render, verdicts};
+use crate::{bench, in_process, render, verdicts};
 
 pub fn main<C: Subcommand>(
     mut lab: Lab,
@@ -39,6 +39,7 @@ pub fn main<C: Subcommand>(
         let mut context = Context::new(&lab, &options)?;
         cuda.map_or(Ok(()), |source| context.use_cuda(source))?;
         match command {
+            None if options.in_process => in_process::run(&context),
             None => verdicts::run(&context, &options),
             Some(Command::Bench { unchecked }) => {
                 bench::run(&context, !unchecked, options.json_file.as_deref())

@@ -32,7 +32,8 @@ impl Heading {
         Self { lab, code, subject, gpu: None, cuda: None, why_no_gpu: None, needs_attention: false }
     }
 
-    pub(crate) fn sentence(&self) -> String {
+    /// Whose code runs on what, in words.
+    pub fn sentence(&self) -> String {
         let whose = self.subject;
         if let (Some(gpu), Some(file)) = (&self.gpu, &self.cuda) {
             return format!("{whose}, with the kernels of {}, on {gpu}", harmless(file));

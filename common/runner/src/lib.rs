@@ -11,6 +11,7 @@ mod exercise;
 mod gpu;
 pub mod harness;
 mod heading;
+mod in_process;
 mod lab;
 mod limits;
 mod macros;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use indicatif::HumanBytes;
+use lab_schema::playground::positive;
 use sysinfo::System;
 use warplab::DeviceInfo;
 
@@ -31,13 +32,6 @@ pub struct Limits {
     /// How long code may run without a sign of progress; large sizes get more
     #[arg(long, global = true, env = "WARPLAB_TIMEOUT", value_name = "SECONDS", default_value = "10", value_parser = positive)]
     pub timeout: f64,
-}
-
-fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite() && *value > 0.0)
-        .ok_or("it must be a number above 0")
 }
 
 impl Limits {

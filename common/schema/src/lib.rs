@@ -3,6 +3,7 @@
 
 pub mod catalog;
 pub mod output;
+pub mod playground;
 pub mod progress;
 pub mod records;
 pub mod report;

@@ -141,6 +141,39 @@ impl Verdict {
     }
 }
 
+/// The report of `cargo lab run FILE`. `docs/playground.md` describes the fields.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Program {
+    /// The version of the format.
+    pub format: Format,
+    /// The file that has its `main`.
+    pub file: String,
+    /// The program's own status in its last run; `None` if it did not run.
+    pub exit: Option<i32>,
+    /// Where that run was.
+    pub backend: Backend,
+    /// Decides the emulator's schedule.
+    pub seed: u64,
+    /// Why it could not run, or not to its end.
+    pub error: Option<String>,
+    /// What the emulator saw.
+    #[serde(flatten)]
+    pub observed: Observed,
+}
+
+/// What the emulator saw of a whole program. Each field is as in a [`Verdict`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observed {
+    /// What is wrong.
+    pub findings: Vec<Finding>,
+    /// What it counted.
+    pub counters: Counters,
+    /// The same, by kernel and line.
+    pub kernels: Vec<Kernel>,
+    /// What is slow, though not wrong.
+    pub remarks: Vec<Remark>,
+}
+
 /// What a run can have too little of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -9,6 +9,7 @@ mod extract;
 mod layout;
 mod module;
 mod package;
+mod program;
 mod ptx;
 mod rust_src;
 mod uses;
@@ -19,6 +20,7 @@ use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result};
+pub use program::program_files;
 pub use rust_src::{find_rust_src, own_rust_src_prefix, rust_version, sysroot};
 pub use warplab_syntax::{GpuError, Handover};
 
@@ -76,7 +78,16 @@ pub struct Build {
 impl Build {
     /// Compiles each file whose device code has changed since the last run.
     pub fn run(&self) -> Result<()> {
-        let package = Package::scan(&self.package)?;
+        self.compile(&Package::scan(&self.package)?)
+    }
+
+    /// The same for a program that is no package: `root` and its modules, which must lie under
+    /// [`Self::package`]. Reports name them as `root` is spelled.
+    pub fn run_on_program(&self, root: &Path) -> Result<()> {
+        self.compile(&program::scan(&self.package, root)?)
+    }
+
+    fn compile(&self, package: &Package) -> Result<()> {
         let files = package.files_with_kernels();
         if files.is_empty() {
             return Ok(());
@@ -86,7 +97,7 @@ impl Build {
         let next = || queue.lock().ok()?.next();
         let work = || {
             std::iter::from_fn(next)
-                .try_for_each(|file| module::build(&package, file, &compiler, &self.out_dir))
+                .try_for_each(|file| module::build(package, file, &compiler, &self.out_dir))
         };
         let workers = thread::available_parallelism().map_or(1, NonZero::get);
         thread::scope(|scope| {

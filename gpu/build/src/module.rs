@@ -55,7 +55,7 @@ pub fn build(
 
     unless_fresh(
         folder,
-        &digest(&(&compiler.stamp, texts, extract.arch.to_string(), source)),
+        &digest(&(&compiler.stamp, &entry.name, texts, extract.arch.to_string(), source)),
         || {
             for file in &files {
                 let path = folder.join(&file.path);

@@ -50,7 +50,7 @@ impl Package {
         Ok(Self::of(files))
     }
 
-    fn of(files: BTreeMap<ModulePath, SourceFile>) -> Self {
+    pub fn of(files: BTreeMap<ModulePath, SourceFile>) -> Self {
         let mut package = Self { files, aliases: BTreeMap::new() };
         let root = package.files.get(&[][..]).and_then(|root| syn::parse_file(&root.text).ok());
         for item in root.into_iter().flat_map(|root| root.items) {

@@ -7,7 +7,7 @@ use std::ffi::{c_char, c_void};
 use warplab_emulator::ErrorCode;
 
 use crate::emulated::{devices, memory, streams};
-use crate::{Backend, Failure, backend, failure, watched};
+use crate::{Backend, Failure, backend, failure, standalone, watched};
 
 /// A row is a signature, then what the emulator does for it, then what wraps the real call.
 macro_rules! entry_points {
@@ -27,7 +27,7 @@ macro_rules! entry_points {
                     return failure::check(stringify!($name), unsafe { call($($argument),*) });
                 }
                 // SAFETY: as above, and the emulator asks no more of a pointer than the driver does.
-                let call = || unsafe { first!($($emulated,)? unsupported()) };
+                let call = || unsafe { first!($($emulated,)? unsupported(stringify!($name))) };
                 match announce(stringify!($name)).and_then(|()| call()) {
                     Ok(()) => 0,
                     Err(error) => Failure::emulated(stringify!($name), error).record(),
@@ -52,7 +52,8 @@ fn announce(name: &str) -> Result<(), warplab_emulator::Error> {
     Ok(())
 }
 
-fn unsupported() -> Result<(), warplab_emulator::Error> {
+fn unsupported(call: &str) -> Result<(), warplab_emulator::Error> {
+    standalone::note_unsupported(call);
     Err(ErrorCode::NotSupported.because("the emulator does not have this call; it needs a GPU"))
 }
 

@@ -7,10 +7,13 @@ mod backend;
 mod emulated;
 mod entry_points;
 mod failure;
+mod standalone;
+pub mod supervision;
 mod watched;
 
 pub use backend::{Backend, backend, select};
 pub use emulated::require_context;
 pub use failure::{Failure, take_failure};
+pub use standalone::leave_reports_to_program;
 pub use warplab_system::{NoGpu, probe};
 pub use watched::{poison_allocations, time_copies};

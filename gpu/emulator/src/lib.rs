@@ -22,9 +22,9 @@ mod transfer;
 
 pub use config::{Config, Waits};
 pub use counters::{Counters, Traffic};
-pub use device::{Device, device};
+pub use device::{Device, Observer, device};
 pub use error::{Error, ErrorCode};
-pub use kernel::{BufferArg, Launch, Shape, thread};
+pub use kernel::{BufferArg, Launch, Shape, debugger, thread};
 pub use memory::MemoryKind;
 pub use panic::{Panic, catch_panic};
 pub use progress::{Progress, progress};

@@ -37,6 +37,16 @@ pub struct Report {
 }
 
 impl Report {
+    /// Adds the findings, the counts and the pageable copies of a later run.
+    pub fn add_run(&mut self, run: Self) {
+        let mut counters = self.counters;
+        counters += run.counters;
+        run.findings.into_iter().for_each(|finding| self.add_finding(finding));
+        run.kernels.into_iter().for_each(|kernel| self.add_launch(kernel));
+        self.counters = counters;
+        self.pageable_copies.extend(run.pageable_copies);
+    }
+
     pub(crate) fn add_finding(&mut self, finding: Finding) {
         if let Some(known) = self.findings.iter_mut().find(|known| known.is_same_fault(&finding)) {
             known.count += finding.count;

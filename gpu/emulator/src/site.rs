@@ -1,7 +1,6 @@
 //! Finds the place in the student's source that asked for an operation.
 
 use std::panic::Location;
-use std::path::Path;
 
 use backtrace::Backtrace;
 use warplab_findings::Site;
@@ -28,7 +27,7 @@ impl Origin {
         self.sites().into_iter().next()
     }
 
-    /// The callers in the workspace, outside `gpu/`, the innermost first.
+    /// The callers outside `gpu/` and other libraries, the innermost first.
     pub fn sites(&self) -> Vec<Site> {
         let mut stack = match self {
             Self::Known(caller) => return vec![Site::from(*caller)],
@@ -41,10 +40,16 @@ impl Origin {
                 let file = symbol.filename()?.to_str()?;
                 Some(Site::new(file, symbol.lineno()?, symbol.colno().unwrap_or(0)))
             })
-            .filter(|site| {
-                let in_workspace = !Path::new(&site.file).has_root();
-                in_workspace && !site.file.starts_with("gpu/")
-            })
+            .filter(|site| is_users(&site.file))
             .collect()
     }
+}
+
+/// A program's own files may lie anywhere, so this goes by what is not one.
+fn is_users(file: &str) -> bool {
+    const LIBRARIES: [&str; 5] =
+        ["/rustc/", "/library/core/", "/library/alloc/", "/library/std/", "/registry/src/"];
+    file.ends_with(".rs")
+        && !file.starts_with("gpu/")
+        && !LIBRARIES.iter().any(|library| file.contains(library))
 }

@@ -1,11 +1,13 @@
 //! Faults in GPU programs, their places in the source, and the limits of the device that finds them.
 //!
-//! The emulator finds them. They have a crate of their own so that a program can read a report without
-//! linking the emulator.
+//! The emulator finds them. They have a crate of their own so that a program can read and draw a report
+//! without linking the emulator.
 
+pub mod diagnostic;
 mod finding;
 pub mod limits;
 mod site;
+pub mod words;
 
 pub use finding::{Finding, Kind, Label};
-pub use site::Site;
+pub use site::{Site, read_source};

@@ -1,7 +1,8 @@
 //! Positions in the student's source.
 
-use std::fmt;
 use std::panic::Location;
+use std::path::Path;
+use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,15 +19,22 @@ pub struct Site {
 
 // Reading this makes cargo compile the crate again once the course has been moved.
 const _: Option<&str> = option_env!("WARPLAB_FOLDER");
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../");
 
 impl Site {
     /// A position in `file`, however the compiler spelled that path.
     pub fn new(file: &str, line: u32, column: u32) -> Self {
-        let root = tidy(concat!(env!("CARGO_MANIFEST_DIR"), "/../../"));
+        let root = tidy(ROOT);
         let file = tidy(file);
         let file = file.strip_prefix(&root).unwrap_or(&file).to_owned();
         Self { file, line, column }
     }
+}
+
+/// The text of a [`Site::file`], for a program that carries no copy of its sources. A file that was compiled
+/// by itself is named from the current folder.
+pub fn read_source(file: &str) -> Option<String> {
+    fs::read_to_string(file).or_else(|_| fs::read_to_string(Path::new(ROOT).join(file))).ok()
 }
 
 /// Resolves `.` and `..` without asking the file system: the sources may be on another machine.

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use cust::CudaFlags;
 use cust::context::Context;
 use cust::device::Device;
-use warplab_driver::{Backend, poison_allocations, select};
+use warplab_driver::{Backend, leave_reports_to_program, poison_allocations, select};
 use warplab_emulator::{Config, Report, device};
 
 use crate::{DeviceInfo, Result};
@@ -53,6 +53,7 @@ impl Session {
 
     fn start(backend: Backend, ordinal: u32) -> Result<Self> {
         let exclusive = EXCLUSIVE.lock().unwrap_or_else(PoisonError::into_inner);
+        leave_reports_to_program();
         select(backend);
         cust::init(CudaFlags::empty())?;
         // Making a GPU's context takes most of a second, so it is kept for the next session.

@@ -3,10 +3,26 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Ident, ItemFn, Result, parse_quote};
+use syn::{Error, Ident, Item, ItemFn, Result, Stmt, parse_quote, parse_quote_spanned};
 use warplab_syntax::{Kernel, Parameter};
 
 use crate::built::Built;
+
+/// Where a kernel's code starts, as it was written.
+pub fn first_line(item: &Item) -> Span {
+    let Item::Fn(ItemFn { block, .. }) = item else { return Span::call_site() };
+    let first = block.stmts.iter().find(|statement| !matches!(statement, Stmt::Item(_)));
+    first.map_or(block.brace_token.span.close(), Spanned::span)
+}
+
+/// A call that only the thread of `cargo lab debug` makes. The debugger stops where it returns to.
+pub fn stop_for_debugger(span: Span) -> Stmt {
+    parse_quote_spanned! {span=>
+        if ::warplab::emulator::debugger::is_chosen() {
+            ::warplab::emulator::debugger::warplab_stop();
+        };
+    }
+}
 
 pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
     let ItemFn { attrs, vis, sig, block } = &kernel.function;

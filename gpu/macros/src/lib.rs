@@ -37,7 +37,10 @@ use crate::built::Built;
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(|| {
         let built = Built::for_item(&item.clone().into());
-        let kernel = Kernel::parse(options.into(), syn::parse(item)?, Target::Emulator)?;
+        let item = syn::parse(item)?;
+        let first_line = launcher::first_line(&item);
+        let mut kernel = Kernel::parse(options.into(), item, Target::Emulator)?;
+        kernel.function.block.stmts.insert(0, launcher::stop_for_debugger(first_line));
         launcher::expand(&kernel, &built)
     })
 }

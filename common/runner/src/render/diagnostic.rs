@@ -1,102 +1,15 @@
-//! Findings and remarks, drawn as rustc draws its errors.
+//! Findings and remarks, with the lines of a lab's code.
 
-use std::ops::Range;
-
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use warplab::emulator::{Finding, Label, Site};
+use warplab_findings::{Finding, diagnostic};
 
 use super::remarks::Remark;
-use super::{count, harmless};
 use crate::sources::Sources;
 
 /// A finding, with the lines that it is about.
 pub fn finding(sources: Sources, finding: &Finding) -> String {
-    let title = Level::ERROR.primary_title(harmless(&finding.message)).id(finding.kind.to_string());
-    let repeats = (finding.count > 1)
-        .then(|| format!("this happened {} times in this case", count(finding.count)));
-    let notes = finding.notes.iter().cloned().chain(repeats);
-    draw(Group::with_title(title), sources, &finding.labels, notes, finding.help.as_deref())
+    diagnostic::finding(&|file| sources.get(file).map(Into::into), finding)
 }
 
-pub(super) fn remark(sources: Sources, remark: &Remark) -> String {
-    let title = Level::NOTE.primary_title(&remark.message);
-    draw(
-        Group::with_title(title),
-        sources,
-        remark.label.as_slice(),
-        [].into_iter(),
-        Some(remark.help),
-    )
-}
-
-fn draw<'a>(
-    mut group: Group<'a>,
-    sources: Sources,
-    labels: &'a [Label],
-    notes: impl Iterator<Item = String>,
-    help: Option<&'a str>,
-) -> String {
-    for (position, first) in labels.iter().enumerate() {
-        let file = &first.site.file;
-        if labels[..position].iter().any(|earlier| earlier.site.file == *file) {
-            continue;
-        }
-        // A line of `cust` or of the runner is of no use to a student, but its place may be.
-        let Some(text) = sources.get(file) else {
-            group = group.element(Origin::path(file).line(first.site.line as usize));
-            continue;
-        };
-        let annotations = labels.iter().filter(|label| label.site.file == *file).map(|label| {
-            let kind = if std::ptr::eq(label, &labels[0]) {
-                AnnotationKind::Primary
-            } else {
-                AnnotationKind::Context
-            };
-            kind.span(span(text, &label.site)).label(&label.text)
-        });
-        group = group.element(Snippet::source(text).path(file).annotations(annotations));
-    }
-    group = group.elements(notes.map(|note| Level::NOTE.message(harmless(&note))));
-    Renderer::styled().render(&[group.elements(help.map(|help| Level::HELP.message(help)))])
-}
-
-/// The bytes of the expression that starts at `site`: a name, and the brackets that follow on its line.
-pub(super) fn span(text: &str, site: &Site) -> Range<usize> {
-    let line_start: usize =
-        text.split_inclusive('\n').take(site.line.saturating_sub(1) as usize).map(str::len).sum();
-    let line = text[line_start..].lines().next().unwrap_or("");
-    let indent = line.len() - line.trim_start().len();
-    let column =
-        site.column.checked_sub(1).and_then(|column| line.char_indices().nth(column as usize));
-    let Some((start, _)) = column else { return line_start + indent..line_start + line.len() };
-
-    let mut depth = 0usize;
-    let len = line[start..].find(|c: char| match c {
-        '(' | '[' => {
-            depth += 1;
-            false
-        }
-        ')' | ']' if depth > 0 => {
-            depth -= 1;
-            false
-        }
-        _ => depth == 0 && !(c.is_alphanumeric() || "_:.!".contains(c)),
-    });
-    let end = len.map_or(line.len(), |len| start + len);
-    line_start + start..line_start + end
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_span_covers_one_access_whatever_the_line_ends_and_letters() {
-        let text = "// é\r\n  ü += tile[(y, f(x))] * b[i];\r\n";
-        let at = |line, column| &text[span(text, &Site::new("a.rs", line, column))];
-        assert_eq!(
-            [at(2, 8), at(2, 26), at(2, 0), at(9, 1)],
-            ["tile[(y, f(x))]", "b[i]", "ü += tile[(y, f(x))] * b[i];", ""]
-        );
-    }
+pub(super) fn remark(sources: Sources, Remark { message, label, help }: &Remark) -> String {
+    diagnostic::remark(&|file| sources.get(file).map(Into::into), message, label.as_slice(), help)
 }

@@ -129,6 +129,16 @@ pub fn verdict(lab: &Lab, outcome: &Outcome<'_>) -> Verdict {
     }
 }
 
+/// What the emulator saw of a whole program, whose `main` is in `file`.
+pub fn program(sources: Sources, file: &str, report: &emulator::Report) -> report::Observed {
+    report::Observed {
+        findings: report.findings.iter().map(|found| finding(sources, file, found)).collect(),
+        counters: counters(&report.counters),
+        kernels: report.kernels.iter().map(kernel).collect(),
+        remarks: remarks::remarks(report).into_iter().map(remark).collect(),
+    }
+}
+
 /// A finding with no line in `sources` is put at the top of `file`.
 fn finding(sources: Sources, file: &str, finding: &Finding) -> report::Finding {
     let site = finding.site().filter(|site| sources.get(&site.file).is_some());

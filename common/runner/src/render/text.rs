@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 use warplab::cpp;
-use warplab::emulator::{Counters, Kind};
+use warplab::emulator::{Counters, Kind, Report};
 
 use super::bench::{Rates, kernel_lines};
 use super::{
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::check::{GpuRun, Outcome, Place, Status, Trial};
 use crate::lab::Lab;
+use crate::sources::Sources;
 use lab_schema::Code;
 use lab_task::Measured;
 
@@ -105,16 +106,7 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
             printed(trial, lines);
         }
         lines.push(format!("\n  Counted at {}:", sizes.describe_case(&trial.case)));
-        lines.extend(
-            columns(&traffic_table(&trial.report.counters))
-                .into_iter()
-                .map(|line| format!("    {line}")),
-        );
-        lines.push(format!("    {}", other_counts(&trial.report.counters)));
-        let remarks = remarks::remarks(&trial.report);
-        lines.extend(
-            remarks.iter().map(|remark| format!("\n{}", diagnostic::remark(lab.sources, remark))),
-        );
+        lines.push(counts(lab.sources, &trial.report));
     }
     if !outcome.goal.is_empty() {
         lines.push(format!("\n  Goal, at {}:", sizes.describe(&sizes.measured)));
@@ -151,6 +143,15 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
     if outcome.status == Status::Slow {
         lines.push(String::new());
     }
+}
+
+/// The counters of a run, and remarks on its most wasteful lines.
+pub fn counts(sources: Sources, report: &Report) -> String {
+    let mut rows = columns(&traffic_table(&report.counters));
+    rows.push(other_counts(&report.counters));
+    let remarks = remarks::remarks(report);
+    let remarks = remarks.iter().map(|remark| format!("\n{}", diagnostic::remark(sources, remark)));
+    rows.iter().map(|row| format!("    {row}")).chain(remarks).collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn about_cases(outcome: &Outcome<'_>) -> String {

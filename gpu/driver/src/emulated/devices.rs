@@ -6,6 +6,7 @@ use std::ffi::c_char;
 use warplab_emulator::{ErrorCode, limits};
 
 use super::{Outcome, give};
+use crate::standalone;
 
 const CONTEXT: usize = 1;
 
@@ -34,6 +35,7 @@ pub unsafe fn current_context(context: *mut usize) -> Outcome {
 }
 
 pub unsafe fn retain_context(context: *mut usize) -> Outcome {
+    standalone::adopt();
     // SAFETY: see the module.
     unsafe { give(context, CONTEXT) }
 }

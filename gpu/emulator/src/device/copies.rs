@@ -54,6 +54,7 @@ impl Device {
         source.downloaded = true;
         let touches = vec![touch(source, range, Action::Read)];
         self.retire(Footprint { queued, touches, is_kernel: false, uncounted_bytes: 0 });
+        self.tell_observer();
         Ok(())
     }
 

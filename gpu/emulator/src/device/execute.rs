@@ -25,6 +25,7 @@ impl Device {
                 }
                 Err(fault) => self.fault = Some(fault),
             }
+            self.tell_observer();
         }
         let oldest = self.queue.oldest_pending();
         self.history.retain(|done| oldest.iter().any(|clock| !done.precedes(clock)));

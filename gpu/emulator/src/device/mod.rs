@@ -37,6 +37,14 @@ enum Work {
     Free(u64),
 }
 
+/// Sees the report while it is made, so that what is in it need not wait for an end that may never come.
+pub trait Observer: Send {
+    /// An operation has run, or was refused. What kernels printed may be taken out.
+    fn report_grew(&mut self, report: &mut Report);
+    /// The run is over.
+    fn run_ended(&mut self, report: &Report);
+}
+
 /// Memory, streams and events, and the report on what was done with them.
 #[derive(Default)]
 pub struct Device {
@@ -51,6 +59,7 @@ pub struct Device {
     fault: Option<Error>,
     tracer: Tracer,
     report: Report,
+    observer: Option<Box<dyn Observer>>,
 }
 
 impl Device {
@@ -81,7 +90,17 @@ impl Device {
         report.pageable_copies = (self.pageable_copies.drain(..))
             .map(|(description, origin)| Operation { description, site: origin.site() })
             .collect();
+        self.observer.iter_mut().for_each(|observer| observer.run_ended(&report));
         report
+    }
+
+    /// Sets who sees the reports of this run and of later ones.
+    pub fn observe(&mut self, observer: Option<Box<dyn Observer>>) {
+        self.observer = observer;
+    }
+
+    fn tell_observer(&mut self) {
+        self.observer.iter_mut().for_each(|observer| observer.report_grew(&mut self.report));
     }
 
     fn check(&self) -> Result<(), Error> {
@@ -147,6 +166,7 @@ impl Device {
         if let Some(finding) = launch.refusal() {
             let error = ErrorCode::InvalidValue.because(&finding.message);
             self.report.add_finding(finding);
+            self.tell_observer();
             return Err(error);
         }
         let what = format!("the launch of `{}`", launch.name);
@@ -185,6 +205,7 @@ impl Device {
                 .help("check that the loop around it moves towards its end on every pass");
             self.fault = Some(ErrorCode::LaunchTimeout.because(&finding.message));
             self.report.add_finding(finding);
+            self.tell_observer();
         }
         self.check()
     }

@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use super::shadow::Shadow;
 use super::thread::Claim;
-use super::{Action, BufferArg};
+use super::{Action, BufferArg, debugger};
 use crate::bits::ByteSet;
 use crate::footprint::Touch;
 use crate::memory::{Memory, POISON};
@@ -143,6 +143,9 @@ impl Globals {
             }
             (index, offset)
         });
+        let start =
+            target.map(|(index, offset)| self.bound[index].start.as_ptr().wrapping_add(offset));
+        debugger::show_global(self.parameters.len(), start.unwrap_or_default());
         let naming = Naming { name, element_bytes, inner_shape: Vec::new() };
         self.parameters.push(Parameter { naming, address, writable, target });
     }

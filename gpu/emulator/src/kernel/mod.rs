@@ -4,9 +4,11 @@
 //! back into the [`machine`] for everything that another thread could notice.
 
 mod access;
+mod apart;
 mod block;
 mod buffers;
 mod cost;
+pub mod debugger;
 mod faults;
 mod ids;
 mod launch;

@@ -8,10 +8,10 @@ use std::cell::RefCell;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use super::Launch;
 use super::block::State;
 use super::ids::{ThreadId, lanes};
 use super::machine::{Machine, RESIDENT_BLOCKS, try_with_machine, with_machine};
+use super::{Launch, apart, debugger};
 use crate::limits::WARP_SIZE;
 use crate::{catch_panic, progress};
 
@@ -41,6 +41,7 @@ pub(super) fn run(launch: &Launch, seed: u64) {
     let mut scheduler = Scheduler {
         launch,
         rng: fastrand::Rng::with_seed(seed),
+        chosen: debugger::chosen_in(launch).map(|(block, thread)| ThreadId::new(block, thread)),
         coroutines: (0..slots).map(|_| (0..threads).map(|_| None).collect()).collect(),
     };
     if let Err(panic) = catch_panic(|| scheduler.run_grid()) {
@@ -61,6 +62,8 @@ pub(super) fn suspend() {
 struct Scheduler<'a> {
     launch: &'a Launch,
     rng: fastrand::Rng,
+    /// The thread that a debugger is to stop in.
+    chosen: Option<ThreadId>,
     /// By slot, then by thread.
     coroutines: Vec<Vec<Suspended>>,
 }
@@ -129,7 +132,13 @@ impl Scheduler<'_> {
     fn run_thread(&mut self, slot: usize, thread: usize) {
         with_machine(|machine| machine.switch_to(slot, thread));
         let place = &mut self.coroutines[slot][thread];
-        let result = place.get_or_insert_with(|| spawn(&*self.launch.body)).resume(());
+        let start = || match self.chosen {
+            Some(chosen) if with_machine(|machine| machine.running.thread == chosen) => {
+                spawn_apart(&*self.launch.body)
+            }
+            _ => spawn(&*self.launch.body),
+        };
+        let result = place.get_or_insert_with(start).resume(());
         let has_returned = result == CoroutineResult::Return(());
         if has_returned && let Some(finished) = place.take() {
             SPARE_STACKS.with_borrow_mut(|spare| spare.push(finished.into_stack()));
@@ -151,16 +160,34 @@ impl Scheduler<'_> {
     }
 }
 
-fn spawn(body: &(dyn Fn() + Send)) -> Coroutine<(), (), ()> {
-    let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+#[inline(always)]
+fn take_stack() -> DefaultStack {
+    SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
         DefaultStack::new(STACK_BYTES).expect("the system has no memory for a thread's stack")
-    });
+    })
+}
+
+fn spawn(body: &(dyn Fn() + Send)) -> Coroutine<(), (), ()> {
     let thread = move |yielder: &Yielder<(), ()>, ()| {
         with_machine(|machine| (machine.running.path, machine.running.yielder) = (0, yielder));
         body();
     };
     // SAFETY: `body` outlives the scheduler, which owns the coroutine and ends it.
-    unsafe { Coroutine::with_stack_unchecked(stack, thread) }
+    unsafe { Coroutine::with_stack_unchecked(take_stack(), thread) }
+}
+
+#[cold]
+fn spawn_apart(body: &(dyn Fn() + Send)) -> Coroutine<(), (), ()> {
+    struct Lent<'a>(&'a (dyn Fn() + Send));
+    // SAFETY: the two threads of the system take turns, so they never run the body at once.
+    unsafe impl Send for Lent<'_> {}
+
+    let body = Lent(body);
+    // The braces make the closure take the whole of `body`, and not its field.
+    let thread =
+        |yielder: &Yielder<(), ()>, ()| apart::stand_in(yielder, move || spawn({ body }.0));
+    // SAFETY: as in `spawn`.
+    unsafe { Coroutine::with_stack_unchecked(take_stack(), thread) }
 }
 
 impl Machine {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{Markup, html};
 use warplab::emulator::limits::{BANKS, SECTOR_BYTES, WARP_SIZE};
 use warplab::emulator::{AccessPattern, MemorySpace, Report, Site};
+use warplab_findings::diagnostic::span;
 
-use crate::lab::Lab;
-use crate::render::diagnostic::span;
+use crate::sources::Sources;
 
 /// The width of a lane, and of a bank.
 const STEP: usize = 26;
@@ -19,7 +19,7 @@ const FLOOR: usize = 84;
 const WORD: usize = 7;
 
 /// The most wasteful request of each access. Wasteful ones are open at first.
-pub fn pictures(lab: &Lab, report: &Report) -> Markup {
+pub fn pictures(sources: Sources, report: &Report) -> Markup {
     let lines = report.kernels.iter().flat_map(|kernel| &kernel.lines);
     let accesses: Vec<_> =
         lines.flat_map(|line| line.patterns.iter().map(move |pattern| (line, pattern))).collect();
@@ -30,7 +30,7 @@ pub fn pictures(lab: &Lab, report: &Report) -> Markup {
         }
         @for (position, (line, pattern)) in accesses.iter().enumerate() {
             @let site = Site { file: line.file.clone(), line: line.line, column: pattern.column };
-            @let code = lab.sources.get(&line.file).map_or(pattern.buffer.as_str(), |text| &text[span(text, &site)]);
+            @let code = sources.get(&line.file).map_or(pattern.buffer.as_str(), |text| &text[span(text, &site)]);
             @let is_wasteful = pattern.cost > pattern.least_cost;
             details open[is_wasteful || position == 0] {
                 summary {

@@ -3,44 +3,51 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use warplab::emulator::{Counters, Label, Report};
+use warplab::emulator::{Counters, Finding, Label, Report, Site};
 
 use super::prose::prose;
-use crate::check::Outcome;
-use crate::lab::Lab;
 use crate::render::remarks::Remark;
 use crate::render::{count, figure};
+use crate::sources::Sources;
 
-pub fn anchor(outcome: &Outcome<'_>, file: &str, line: u32) -> String {
-    format!("{}:{file}:{line}", outcome.exercise.name)
+/// The code that one section of a page is about.
+#[derive(Clone, Copy)]
+pub struct Listing<'a> {
+    /// The section's name, which no other on the page has.
+    pub section: &'a str,
+    pub sources: Sources,
+    /// The file that is always shown.
+    pub file: &'a str,
+    pub findings: &'a [Finding],
+    pub todo: Option<&'a Site>,
 }
 
-/// The exercise's file, and each other one that counted anything or has a finding.
-pub fn files(lab: &Lab, outcome: &Outcome<'_>, report: &Report, remarks: &[Remark]) -> Markup {
-    let mut marks: Vec<(&str, Label)> = Vec::new();
-    marks.extend(
-        outcome
-            .findings()
-            .iter()
-            .flat_map(|finding| &finding.labels)
-            .map(|label| ("finding", label.clone())),
-    );
+impl Listing<'_> {
+    pub fn anchor(&self, file: &str, line: u32) -> String {
+        format!("{}:{file}:{line}", self.section)
+    }
+}
+
+/// The main file, and each other one that counted anything or has a finding.
+pub fn files(listing: Listing<'_>, report: &Report, remarks: &[Remark]) -> Markup {
+    let labels = listing.findings.iter().flat_map(|finding| &finding.labels);
+    let mut marks: Vec<(&str, Label)> = labels.map(|label| ("finding", label.clone())).collect();
     marks.extend(remarks.iter().filter_map(|remark| {
         Some(("remark", Label { text: remark.message.clone(), ..remark.label.clone()? }))
     }));
     marks.extend(
-        outcome
-            .todo()
+        listing
+            .todo
             .map(|site| ("remark", Label { site: site.clone(), text: "start here".to_owned() })),
     );
 
     let counted = report.kernels.iter().flat_map(|kernel| &kernel.lines);
     let mut others: BTreeSet<_> = counted
         .clone()
-        .map(|line| &line.file)
-        .chain(marks.iter().map(|(_, label)| &label.site.file))
+        .map(|line| line.file.as_str())
+        .chain(marks.iter().map(|(_, label)| label.site.file.as_str()))
         .collect();
-    others.remove(&outcome.exercise.file);
+    others.remove(listing.file);
     let counters_of = |file: &str, number: u32| {
         let mut sum = Counters::default();
         counted
@@ -50,13 +57,13 @@ pub fn files(lab: &Lab, outcome: &Outcome<'_>, report: &Report, remarks: &[Remar
         sum
     };
     html! {
-        @for file in std::iter::once(&outcome.exercise.file).chain(others) {
-            @if let Some(text) = lab.sources.get(file) {
+        @for file in std::iter::once(listing.file).chain(others) {
+            @if let Some(text) = listing.sources.get(file) {
                 h3 { code { (file) } }
                 div.scroll { table.listing {
                     @for (number, line) in (1..).zip(text.lines()) {
-                        @let here = marks.iter().filter(|(_, label)| label.site.file == *file && label.site.line == number);
-                        tr id=(anchor(outcome, file, number)) class=[here.clone().next().map(|(class, _)| class)] {
+                        @let here = marks.iter().filter(|(_, label)| label.site.file == file && label.site.line == number);
+                        tr id=(listing.anchor(file, number)) class=[here.clone().next().map(|(class, _)| class)] {
                             td.number { (number) }
                             td.code.comment[line.trim_start().starts_with("//")] { (line) }
                             td.counts {

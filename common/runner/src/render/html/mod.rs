@@ -7,4 +7,4 @@ mod page;
 mod prose;
 mod roofline;
 
-pub use page::page;
+pub use page::{page, program};

@@ -1,16 +1,44 @@
 //! The page, and the section of each exercise.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use warplab::emulator::{Counters, Report};
 
+use super::listing::Listing;
 use super::prose::prose;
 use super::{access, listing, map, roofline};
 use crate::check::{GpuRun, Outcome, Status, Trial};
 use crate::lab::Lab;
 use crate::render::bench::{Rates, kernel_lines};
-use crate::render::{Heading, figure, remarks, replay, text};
+use crate::render::remarks::{self, Remark};
+use crate::render::{Heading, figure, replay, text};
+use crate::sources::Sources;
 
 /// The whole page.
 pub fn page(lab: &Lab, heading: &Heading, outcomes: &[Outcome<'_>]) -> String {
+    let links = html! {
+        @if outcomes.len() > 1 {
+            nav { @for outcome in outcomes { a href={ "#" (outcome.exercise.name) } { (outcome.exercise.name) " " (badge(outcome.status)) } } }
+        }
+    };
+    let sections = html! { @for outcome in outcomes { (exercise(lab, outcome)) } };
+    frame(lab.name, &heading.sentence(), links, sections)
+}
+
+/// The page of a whole program, whose `main` is in `file`.
+pub fn program(sources: Sources, file: &str, what_ran: &str, report: &Report) -> String {
+    let findings = &report.findings;
+    let listing = Listing { section: "program", sources, file, findings, todo: None };
+    let section = html! {
+        section {
+            (finding_cards(listing))
+            @if report.counters.launches > 0 { h3 { "Counted" } (counts(&report.counters)) }
+            (code(listing, report, &remarks::remarks(report)))
+        }
+    };
+    frame(file, what_ran, html! {}, section)
+}
+
+fn frame(name: &str, what_ran: &str, links: Markup, sections: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -18,18 +46,12 @@ pub fn page(lab: &Lab, heading: &Heading, outcomes: &[Outcome<'_>]) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (lab.name) " report" }
+                title { (name) " report" }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                header {
-                    h1 { (lab.name) }
-                    p { "What ran: " (heading.sentence()) "." }
-                    @if outcomes.len() > 1 {
-                        nav { @for outcome in outcomes { a href={ "#" (outcome.exercise.name) } { (outcome.exercise.name) " " (badge(outcome.status)) } } }
-                    }
-                }
-                @for outcome in outcomes { (exercise(lab, outcome)) }
+                header { h1 { (name) } p { "What ran: " (what_ran) "." } (links) }
+                (sections)
             }
         }
     };
@@ -45,35 +67,65 @@ fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Markup {
     let report = outcome.shown.as_ref().map(|trial| trial.report.clone()).unwrap_or_default();
     let remarks =
         if outcome.status == Status::Failed { Vec::new() } else { remarks::remarks(&report) };
+    let listing = Listing {
+        section: exercise.name,
+        sources: lab.sources,
+        file: &exercise.file,
+        findings: outcome.findings(),
+        todo: outcome.todo(),
+    };
     html! {
         section id=(exercise.name) {
             h2 { (exercise.name) " " small { (exercise.level) } " " (badge(outcome.status)) }
             @match (outcome.status, &outcome.shown) {
                 (Status::Todo, _) => p { "Replace the " code { "todo!()" } " that is marked below." },
-                (Status::Failed, Some(trial)) => (failure(lab, outcome, trial)),
+                (Status::Failed, Some(trial)) => { (finding_cards(listing)) (failure(lab, outcome, trial)) },
                 _ => (success(outcome)),
             }
-            @for remark in &remarks { div.card.remark { b { (prose(&remark.message)) } p { (prose(remark.help)) } } }
-            (listing::files(lab, outcome, &report, &remarks))
-            (access::pictures(lab, &report))
+            (code(listing, &report, &remarks))
         }
     }
 }
 
-fn failure(lab: &Lab, outcome: &Outcome<'_>, trial: &Trial) -> Markup {
+/// The remarks, the source, and the pictures of its accesses.
+fn code(listing: Listing<'_>, report: &Report, remarks: &[Remark]) -> Markup {
     html! {
-        @for finding in &trial.findings {
+        @for remark in remarks { div.card.remark { b { (prose(&remark.message)) } p { (prose(remark.help)) } } }
+        (listing::files(listing, report, remarks))
+        (access::pictures(listing.sources, report))
+    }
+}
+
+fn finding_cards(listing: Listing<'_>) -> Markup {
+    html! {
+        @for finding in listing.findings {
             div.card.finding {
                 b { span.kind { (finding.kind) } " " (prose(&finding.message)) }
                 ul {
                     @for label in finding.labels.iter().rev() {
-                        li { a href={ "#" (listing::anchor(outcome, &label.site.file, label.site.line)) } { "line " (label.site.line) } ": " (prose(&label.text)) }
+                        li { a href={ "#" (listing.anchor(&label.site.file, label.site.line)) } { "line " (label.site.line) } ": " (prose(&label.text)) }
                     }
                     @for note in &finding.notes { li { (prose(note)) } }
                 }
                 @if let Some(help) = &finding.help { p { b { "Likely repair: " } (prose(help)) } }
             }
         }
+    }
+}
+
+fn counts(counters: &Counters) -> Markup {
+    html! {
+        table.figures {
+            @for (position, row) in text::traffic_table(counters).iter().enumerate() {
+                tr { @for cell in row { @if position == 0 { th { (cell) } } @else { td { (cell) } } } }
+            }
+        }
+        p { (text::other_counts(counters)) }
+    }
+}
+
+fn failure(lab: &Lab, outcome: &Outcome<'_>, trial: &Trial) -> Markup {
+    html! {
         @for sentence in text::about_failure(outcome, trial) { p { (sentence) } }
         pre { (replay(lab, outcome.exercise, trial)) }
         (printed(trial))
@@ -111,12 +163,7 @@ fn success(outcome: &Outcome<'_>) -> Markup {
         @if let Some(trial) = &outcome.shown {
             @if task.is_about_printing() { (printed(trial)) }
             h3 { "Counted at " (sizes.describe_case(&trial.case)) }
-            table.figures {
-                @for (position, row) in text::traffic_table(&trial.report.counters).iter().enumerate() {
-                    tr { @for cell in row { @if position == 0 { th { (cell) } } @else { td { (cell) } } } }
-                }
-            }
-            p { (text::other_counts(&trial.report.counters)) }
+            (counts(&trial.report.counters))
         }
         @if let Some(GpuRun { device, timed: Some((case, timing)), .. }) = &outcome.gpu {
             @let rates = Rates::new(&task.cost(&case.size), timing.milliseconds, device);

@@ -10,7 +10,7 @@ use crate::kernel::buffers::{Naming, SharedArray};
 use crate::kernel::machine::{Machine, try_with_machine, with_machine};
 use crate::kernel::requests::Instruction;
 use crate::kernel::scheduler::suspend;
-use crate::kernel::{Action, BufferArg};
+use crate::kernel::{Action, BufferArg, debugger};
 use crate::site::Caller;
 use crate::{MemorySpace, limits};
 
@@ -230,7 +230,9 @@ impl Machine {
             end.next_multiple_of(MAX_WIDTH),
             len,
         ));
-        self.blocks[slot].shared.push(self.shared.len() - 1);
+        let array = self.shared.len() - 1;
+        self.blocks[slot].shared.push(array);
+        debugger::show_shared(array, self.shared[array].bytes.as_ptr());
 
         let total = self.shared_bytes(slot);
         let declared = total - self.launch_shared_bytes;
@@ -239,7 +241,7 @@ impl Machine {
         } else if total > self.shared_limit {
             self.too_much_shared(site, total, self.shared_limit);
         }
-        parameter(self.shared.len() - 1)
+        parameter(array)
     }
 
     fn start_atomic(

@@ -1,0 +1,127 @@
+//! What `cargo lab` asks of `lab-playground`, the program that runs and debugs the student's own files.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+/// The folder in a course's root that holds those files. No handout and no update has a file in it.
+pub const FOLDER: &str = "playground";
+
+/// The one argument of `lab-playground`, as JSON.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Compile a file, run it with these arguments, and report.
+    Run(Source, RunOptions, Vec<String>),
+    /// Compile a file, and debug it with these arguments.
+    DebugFile(Source, DebugOptions, Vec<String>),
+    /// Debug a lab's program with these arguments.
+    DebugLab(PathBuf, DebugOptions, Vec<String>),
+}
+
+/// A program of one root file.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// That file, as the user named it.
+    pub file: PathBuf,
+    /// The name of each crate that it may use, and the library that cargo built of it.
+    pub crates: Vec<(String, PathBuf)>,
+}
+
+/// Where a file runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+pub enum Backend {
+    /// The emulator, and then a GPU if there is one
+    Auto,
+    /// A GPU; a file then runs on that alone
+    Gpu,
+    /// The emulator alone
+    Emulator,
+}
+
+/// How a file runs.
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunOptions {
+    /// Where to run [default: WARPLAB_BACKEND, or auto]
+    #[arg(long)]
+    pub backend: Option<Backend>,
+    /// Decides the emulator's schedule [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Also write a page with the source, its counters and pictures of its accesses
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Also write the report as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json_file: Option<PathBuf>,
+    /// The most work in the emulator; a step is about one loop iteration of one thread
+    #[arg(long, value_name = "STEPS", value_parser = positive)]
+    pub max_steps: Option<f64>,
+}
+
+/// A debugger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+pub enum Debugger {
+    /// GNU's
+    Gdb,
+    /// LLVM's
+    Lldb,
+}
+
+/// Where a debugger stops.
+#[derive(Args, Clone, Debug, Serialize, Deserialize)]
+pub struct DebugOptions {
+    /// The block's index: x, or x,y or x,y,z
+    #[arg(long, value_name = "B", default_value = "0", value_parser = index)]
+    pub block: [usize; 3],
+    /// The thread's index in that block: x, or x,y or x,y,z
+    #[arg(long, value_name = "T", default_value = "0", value_parser = index)]
+    pub thread: [usize; 3],
+    /// Count only the launches of this kernel
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// Stop in this launch, counted from 1 [default: the first that has such a thread]
+    #[arg(long, value_name = "N")]
+    pub launch: Option<std::num::NonZeroUsize>,
+    /// Decides the emulator's schedule, and an exercise's numbers [default: 1]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The debugger [default: whichever is installed]
+    #[arg(long)]
+    pub debugger: Option<Debugger>,
+    /// Start no debugger, but leave in this folder the script that an editor's lldb imports
+    #[arg(long, value_name = "FOLDER", conflicts_with = "debugger")]
+    pub prepare: Option<PathBuf>,
+}
+
+/// Reads a number above 0, such as `4e9`.
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite() && *value > 0.0)
+        .ok_or("it must be a number above 0")
+}
+
+/// A finding spells an index as `(1, 2)`, so that is read too.
+fn index(text: &str) -> Result<[usize; 3], &'static str> {
+    const USAGE: &str = "write one to three whole numbers, such as 3 or 1,2";
+    let mut index = [0; 3];
+    for (axis, part) in text.trim().trim_matches(['(', ')']).split(',').enumerate() {
+        *index.get_mut(axis).ok_or(USAGE)? = part.trim().parse().map_err(|_| USAGE)?;
+    }
+    Ok(index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_index_has_one_to_three_axes() {
+        let read = ["3", "1,2", "1,2,3", "(4, 5)"].map(|text| index(text).unwrap());
+        assert_eq!(read, [[3, 0, 0], [1, 2, 0], [1, 2, 3], [4, 5, 0]]);
+        for text in ["", "1,", "-1", "1,2,3,4", "1x2"] {
+            assert!(index(text).is_err(), "{text}");
+        }
+    }
+}

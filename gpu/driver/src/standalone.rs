@@ -1,0 +1,165 @@
+//! Reports for a program that has only a `main`, and no runner around it.
+//!
+//! From its first context on, what its kernels print goes to standard output. When it exits, its queued work
+//! is finished, and the findings are drawn or handed to its [supervisor](crate::supervision).
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::{mem, thread};
+
+use warplab_emulator::{Finding, Kind, Observer, Report, debugger, device};
+use warplab_findings::{diagnostic, read_source};
+
+use crate::supervision::{Account, Orders, VARIABLE};
+
+const FOUND_A_FAULT: i32 = 1;
+const COULD_NOT_RUN: i32 = 2;
+
+static PROGRAM_READS_REPORTS: AtomicBool = AtomicBool::new(false);
+
+/// Says that the program starts and ends the emulator's runs itself, and decides what their reports mean.
+/// Only a supervisor is then told of them.
+pub fn leave_reports_to_program() {
+    PROGRAM_READS_REPORTS.store(true, Relaxed);
+}
+
+#[derive(Default)]
+struct Program {
+    /// The folder of a supervisor that wants the account.
+    supervisor: Option<PathBuf>,
+    /// Of the runs that have ended.
+    account: Account,
+    /// The findings of the current run that the supervisor has.
+    handed_over: Vec<Kind>,
+}
+
+fn program() -> MutexGuard<'static, Option<Program>> {
+    static PROGRAM: Mutex<Option<Program>> = Mutex::new(None);
+    PROGRAM.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts to look after the program, the first time that it is called.
+pub(crate) fn adopt() {
+    static ADOPTED: Once = Once::new();
+    ADOPTED.call_once(|| {
+        let received = Orders::received().unwrap_or_else(|why| {
+            say(&format!("error: cannot read from the folder in {VARIABLE}: {why}"));
+            exit_now(COULD_NOT_RUN)
+        });
+        if received.is_none() && PROGRAM_READS_REPORTS.load(Relaxed) {
+            return;
+        }
+        let (folder, orders) = received.unzip();
+        let Orders { config, focus } = orders.unwrap_or_default();
+        let supervisor = folder.filter(|_| focus.is_none());
+        *program() = Some(Program { supervisor, ..Program::default() });
+        focus.into_iter().for_each(debugger::choose);
+        device().start(config);
+        device().observe(Some(Box::new(Follower)));
+        // SAFETY: the function is part of the program, so it is there until the end.
+        unsafe { libc::atexit(at_exit) };
+    });
+}
+
+/// Notes a call that the emulator does not have.
+pub(crate) fn note_unsupported(call: &str) {
+    if let Some(program) = program().as_mut() {
+        program.account.unsupported = Some(call.trim_end_matches("_v2").to_owned());
+    }
+}
+
+struct Follower;
+
+impl Observer for Follower {
+    fn report_grew(&mut self, report: &mut Report) {
+        pass_on_prints(report);
+        let mut program = program();
+        let Some(program) = program.as_mut() else { return };
+        let kinds: Vec<_> = report.findings.iter().map(|finding| finding.kind).collect();
+        if mem::replace(&mut program.handed_over, kinds) != program.handed_over {
+            program.hand_over(report);
+        }
+    }
+
+    fn run_ended(&mut self, report: &Report) {
+        if let Some(program) = program().as_mut() {
+            program.add_run(report.clone());
+        }
+    }
+}
+
+impl Program {
+    fn add_run(&mut self, mut report: Report) {
+        let todo = report.todo.take().map(|site| {
+            Finding::new(Kind::Panic, "a kernel reached `todo!()`")
+                .label(site, "this is unfinished")
+        });
+        report.findings.extend(todo);
+        self.account.report.add_run(report);
+        self.handed_over.clear();
+    }
+
+    /// Gives the supervisor all so far: the runs that have ended, and the `current` one.
+    fn hand_over(&self, current: &Report) {
+        let Some(folder) = &self.supervisor else { return };
+        let mut account = self.account.clone();
+        account.report.add_run(current.clone());
+        // Going on would let the supervisor take a faulty program for a sound one.
+        if let Err(why) = account.write(folder) {
+            say(&format!("error: cannot write the findings to {}: {why}", folder.display()));
+            exit_now(COULD_NOT_RUN);
+        }
+    }
+}
+
+/// As on a GPU, what kernels print appears when the host waits for them.
+fn pass_on_prints(report: &mut Report) {
+    if !report.printed.is_empty() && !PROGRAM_READS_REPORTS.load(Relaxed) {
+        let _ = io::stdout().write_all(mem::take(&mut report.printed).as_bytes());
+    }
+}
+
+extern "C" fn at_exit() {
+    // This thread has lost its thread-local values by now, and kernels need some. The other one must not
+    // print, since this one may hold the lock of standard output.
+    let finish = thread::spawn(|| {
+        device().observe(None);
+        device().finish()
+    });
+    let (Ok(mut report), Some(mut program)) = (finish.join(), program().take()) else {
+        exit_now(COULD_NOT_RUN)
+    };
+    pass_on_prints(&mut report);
+    program.add_run(report);
+    if program.supervisor.is_some() {
+        return program.hand_over(&Report::default());
+    }
+    let findings = &program.account.report.findings;
+    let shown = if PROGRAM_READS_REPORTS.load(Relaxed) { &[][..] } else { findings };
+    for finding in shown {
+        say(&(diagnostic::finding(&|file| read_source(file).map(Into::into), finding) + "\n"));
+    }
+    if let Some(why) = debugger::why_never_run() {
+        say(&format!("error: {why}"));
+        exit_now(COULD_NOT_RUN);
+    }
+    if !shown.is_empty() {
+        exit_now(FOUND_A_FAULT);
+    }
+}
+
+fn say(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Exits without the exit handlers, which is the only way for one of them to choose the status.
+fn exit_now(status: i32) -> ! {
+    let _ = io::stdout().flush();
+    // SAFETY: a null stream means all of them, and `_exit` asks nothing of its caller.
+    unsafe {
+        libc::fflush(std::ptr::null_mut());
+        libc::_exit(status)
+    }
+}
