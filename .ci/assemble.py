@@ -13,7 +13,7 @@ TARGETS = [75, 90, 120]
 
 
 def architectures(ptx: Path) -> list[str]:
-    number, exclusive = re.search(r"^\.target sm_(\d+)(a?)", ptx.read_text(), re.MULTILINE).groups()
+    [(number, exclusive)] = re.findall(r"^\.target sm_(\d+)(a?)", ptx.read_text(), re.MULTILINE)
     if exclusive:
         return [f"sm_{number}a"]
     return [f"sm_{target}" for target in TARGETS if target >= int(number)]

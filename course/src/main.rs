@@ -17,8 +17,7 @@ use clap::Parser;
 use course_copy::Course;
 use lab_schema::terminal;
 
-use crate::student::choice::Choice;
-use crate::student::{asm, cuda, daily, hand_in, nsight, update};
+use crate::student::{asm, cuda, daily, hand_in, nsight, playground, update};
 
 /// The commands of the Warplab course.
 ///
@@ -37,9 +36,11 @@ enum Command {
         #[arg(long)]
         check: bool,
     },
-    /// Check an exercise
-    Run(Choice),
+    /// Check an exercise, or run a file of your own
+    Run(playground::Run),
     /// Go on to the first exercise that has not passed
+    // These prefixes would otherwise fit `new` too.
+    #[command(aliases = ["n", "ne"])]
     Next(daily::Track),
     /// Show one more hint
     Hint {
@@ -48,11 +49,18 @@ enum Command {
     },
     /// Check an exercise each time you save it, and go on to the next when it passes
     Watch {
-        /// Stay with this exercise
+        /// Stay with this exercise, or with this file of your own
         name: Option<String>,
         #[command(flatten)]
         track: daily::Track,
     },
+    /// Write a small program of your own into the playground
+    New {
+        /// The file's name, without .rs
+        name: String,
+    },
+    /// Stop in one thread of a kernel, under gdb or lldb
+    Debug(playground::Debug),
     /// Put an exercise's starter back, and keep a backup of your work
     Reset {
         /// The exercise
@@ -111,10 +119,12 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Setup => setup::run(&course.root),
         Command::Doctor => doctor::run(&course.root),
         Command::List { check } => done(daily::list(course, check)),
-        Command::Run(choice) => daily::run(course, &choice),
+        Command::Run(run) => playground::run(course, run),
         Command::Next(track) => daily::next(course, &track),
         Command::Hint { name } => done(daily::hint(course, &name)),
-        Command::Watch { name, track } => daily::watch(course, name.as_deref(), &track),
+        Command::Watch { name, track } => playground::watch(course, name.as_deref(), &track),
+        Command::New { name } => done(playground::new(course, &name)),
+        Command::Debug(debug) => playground::debug(course, debug),
         Command::Reset { name } => done(update::reset(course, &name)),
         Command::Update { archive } => done(update::update(course, &archive)),
         Command::Cuda { name } => done(cuda::write_starter(course, &name)),

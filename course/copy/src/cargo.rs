@@ -1,4 +1,4 @@
-//! Builds a lab.
+//! Builds a lab, or the playground.
 
 use std::env;
 use std::fs::{self, File, TryLockError};
@@ -10,8 +10,8 @@ use lab_schema::catalog::ONLY_EXERCISE;
 use lab_schema::{Code, Level, STATE};
 
 use crate::course::{Course, Exercise};
-use crate::messages::Artifact;
 pub use crate::messages::Errors;
+use crate::messages::{self, Artifact};
 use crate::program::OwnProgram;
 
 /// A lab's program.
@@ -51,6 +51,33 @@ pub fn command(root: &Path) -> Command {
     cargo
 }
 
+/// The program that runs the student's own files, and the libraries that those may use.
+pub struct Playground {
+    pub program: PathBuf,
+    /// Each crate's name, and its library.
+    pub crates: Vec<(String, PathBuf)>,
+}
+
+impl Playground {
+    /// `docs/playground.md` lists them.
+    const CRATES: [&str; 6] = ["warplab", "common", "anyhow", "bytemuck", "fastrand", "rayon"];
+
+    /// Builds it, and lets the user see the compiler.
+    pub fn build(course: &Course) -> Result<Self> {
+        let mut cargo = command(&course.root);
+        cargo.args([
+            "build",
+            "--package",
+            "lab-playground",
+            "--message-format=json-render-diagnostics",
+        ]);
+        let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+        let (program, crates) = messages::program_and_libraries(&output, &Self::CRATES)
+            .context("the course's own code does not compile")?;
+        Ok(Self { program, crates })
+    }
+}
+
 /// What to build.
 #[derive(Clone, Copy)]
 pub struct Build<'a> {
@@ -58,12 +85,13 @@ pub struct Build<'a> {
     levels: &'a [Level],
     only: Option<&'a str>,
     code: Code,
+    is_for_debugger: bool,
 }
 
 impl<'a> Build<'a> {
     /// All the exercises of a lab.
     pub fn whole(lab: &'a str, code: Code) -> Self {
-        Self { lab, levels: &Level::ALL, only: None, code }
+        Self { lab, levels: &Level::ALL, only: None, code, is_for_debugger: false }
     }
 
     /// The least that runs this exercise.
@@ -73,7 +101,14 @@ impl<'a> Build<'a> {
             levels: std::slice::from_ref(&exercise.level),
             only: Some(&exercise.name),
             code,
+            is_for_debugger: false,
         }
+    }
+
+    /// The same, with the lab's own code unoptimised and its variables described. Its libraries stay as they are.
+    #[must_use]
+    pub fn for_debugger(self) -> Self {
+        Self { is_for_debugger: true, ..self }
     }
 
     /// Gives a command that starts cargo the words and the variable for this build.
@@ -85,6 +120,9 @@ impl<'a> Build<'a> {
             Some(exercise) => cargo.env(ONLY_EXERCISE, exercise),
             None => cargo.env_remove(ONLY_EXERCISE),
         };
+        for setting in ["opt-level=0", "debug=true"].iter().filter(|_| self.is_for_debugger) {
+            cargo.arg("--config").arg(format!("profile.dev.package.{}.{setting}", self.lab));
+        }
         cargo.args(["build", "--package", self.lab, "--features", &features.join(",")])
     }
 

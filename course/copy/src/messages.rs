@@ -34,6 +34,21 @@ impl Artifact {
     }
 }
 
+/// The program that cargo built, and the library of each of `crates`. `None` if the build failed.
+pub fn program_and_libraries(
+    cargo: &Output,
+    crates: &[&str],
+) -> Option<(PathBuf, Vec<(String, PathBuf)>)> {
+    let messages: Vec<_> = cargo.status.success().then(|| parse(&cargo.stdout))?.collect();
+    let program = messages.iter().rev().find_map(|message| message["executable"].as_str())?;
+    let library = |&name: &&str| {
+        let artifact = messages.iter().find(|message| message["target"]["name"] == name)?;
+        let mut files = artifact["filenames"].as_array()?.iter().filter_map(Value::as_str);
+        Some((name.to_owned(), files.find(|file| file.ends_with(".rlib"))?.into()))
+    };
+    Some((program.into(), crates.iter().map(library).collect::<Option<_>>()?))
+}
+
 /// Why a lab did not build: each error, with the file that it points at.
 #[derive(Clone)]
 pub struct Errors(Vec<(Option<String>, String)>);

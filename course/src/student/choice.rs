@@ -11,11 +11,11 @@ use lab_schema::Code;
 /// What to run, and how.
 #[derive(Args)]
 pub struct Choice {
-    /// The exercise, level or lab
+    /// The exercise, level or lab; for `run` also a .rs file that has a `main`
     pub name: String,
     #[command(flatten)]
     pub code: WhichCode,
-    /// Options for the lab, such as `-- --size 256` or `-- bench`
+    /// Options for the lab, such as `-- --size 256` or `-- bench`; or a file's own arguments
     #[arg(last = true)]
     pub arguments: Vec<String>,
 }
@@ -88,7 +88,7 @@ impl WhichCode {
         })
     }
 
-    fn plan<'a>(self, course: &Course, exercise: &'a Exercise) -> Result<Build<'a>> {
+    pub fn plan<'a>(self, course: &Course, exercise: &'a Exercise) -> Result<Build<'a>> {
         if self.solution {
             course.require_solutions(&exercise.lab)?;
         }

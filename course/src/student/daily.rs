@@ -1,9 +1,7 @@
 //! `list`, `run`, `next`, `hint` and `watch`.
 
-use std::io::IsTerminal;
+use std::fs;
 use std::process::{Command, ExitCode};
-use std::time::Duration;
-use std::{fs, thread};
 
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
@@ -19,10 +17,9 @@ use lab_schema::{Code, Level, Status};
 
 use super::choice::{Choice, WhichCode};
 use super::progress::{digest_of, status_of};
+use super::saves::on_each_save;
 
 const BOLD: Style = Style::new().bold();
-/// `watch` reads the files this often. File events do not arrive on NFS or under WSL's `/mnt`.
-const POLL: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub struct Track {
@@ -178,32 +175,16 @@ pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitC
         Some(exercise) => [vec![exercise.path()], course.files_built_with(exercise)].concat(),
         None => course.exercises.iter().map(Exercise::path).collect(),
     };
-    let snapshot = || watched.iter().map(|path| course.read(path).ok()).collect::<Vec<_>>();
-    loop {
-        let checked = snapshot();
-        if std::io::stdout().is_terminal() {
-            // Clears the screen.
-            print("\x1b[2J\x1b[H");
-        }
+    let files = || watched.iter().map(|path| course.root.join(path)).collect();
+    on_each_save(files, || {
         let exercise = match fixed {
             Some(exercise) => {
-                check(course, exercise, WhichCode::default(), &[]).map(|_| exercise)?
+                check(course, exercise, WhichCode::default(), &[]).map(|_| Some(exercise))?
             }
-            None => match advance(course, track)? {
-                Some((exercise, _)) => exercise,
-                None => return Ok(ExitCode::SUCCESS),
-            },
+            None => advance(course, track)?.map(|(exercise, _)| exercise),
         };
-        print(&format!("\nWatching {}. Ctrl-C stops.", exercise.path()));
-        // An editor may empty or remove a file while it saves, so a change must last for one more look.
-        let mut seen = checked.clone();
-        loop {
-            thread::sleep(POLL);
-            if std::mem::replace(&mut seen, snapshot()) == seen && seen != checked {
-                break;
-            }
-        }
-    }
+        Ok(exercise.map(Exercise::path))
+    })
 }
 
 pub fn hint(course: &Course, name: &str) -> Result<()> {

@@ -6,5 +6,7 @@ pub mod cuda;
 pub mod daily;
 pub mod hand_in;
 pub mod nsight;
+pub mod playground;
 mod progress;
+mod saves;
 pub mod update;

@@ -8,9 +8,9 @@ use course_copy::Course;
 use course_copy::archive::{Contents, Files};
 use course_copy::release::{self, MANIFEST, MAX_FILE_BYTES, Manifest, ORIGINALS, WORKSPACE};
 use course_copy::text::text_of;
-use lab_schema::STATE;
 use lab_schema::stored::{self, digest};
 use lab_schema::terminal::print;
+use lab_schema::{STATE, playground};
 
 /// Keeps `bytes` under the first number that `path` has not used, and returns where.
 fn back_up(course: &Course, path: &str, bytes: &[u8]) -> Result<String> {
@@ -187,7 +187,10 @@ fn read_release(archive: &Path) -> Result<(Manifest, Files)> {
     let mut files = Files::new();
     for (path, expected) in &manifest.files {
         ensure!(
-            !path.contains(':') && !path.starts_with(".git/") && !path.starts_with(STATE),
+            !path.contains(':')
+                && !path.starts_with(".git/")
+                && !path.starts_with(STATE)
+                && !is_in(playground::FOLDER, path),
             "{path} has no place in a course"
         );
         let bytes = all.get(&format!("{top}{path}")).filter(|bytes| digest(bytes) == *expected);

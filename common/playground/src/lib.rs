@@ -1,0 +1,43 @@
+//! Compiles, supervises and debugs the student's own programs. `docs/playground.md` is its manual.
+
+mod compile;
+mod debug;
+mod report;
+mod supervise;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use lab_schema::playground::{Request, RunOptions, Source};
+pub use supervise::{Program, supervise};
+
+use crate::compile::{Purpose, compile};
+
+/// Does what `cargo lab` asks.
+pub fn serve(request: Request) -> Result<ExitCode> {
+    // Ctrl-C is for the compiler, the program or the debugger. What was found until then is still shown.
+    ctrlc::set_handler(|| {})?;
+    match request {
+        Request::Run(source, options, arguments) => run(&source, &options, &arguments),
+        Request::DebugLab(program, options, arguments) => {
+            debug::start(&debug::keep(program, &options)?, &options, &arguments)
+        }
+        Request::DebugFile(source, options, arguments) => {
+            let compiled = compile(&source, Purpose::Debug)?;
+            debug::start(&compiled.executable, &options, &arguments)
+        }
+    }
+}
+
+fn run(source: &Source, options: &RunOptions, arguments: &[String]) -> Result<ExitCode> {
+    report::check_outputs(options)?;
+    let compiled =
+        compile(source, Purpose::Run).or_else(|why| report::refuse(&source.file, options, why))?;
+    let program = Program {
+        file: &source.file,
+        executable: &compiled.executable,
+        has_gpu_code: compiled.has_gpu_code,
+        arguments,
+    };
+    supervise(&program, options, &mut anstream::stderr()).map(ExitCode::from)
+}

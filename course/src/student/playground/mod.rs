@@ -1,0 +1,191 @@
+//! `new` and `debug`; and `run` and `watch`, where they are given a file.
+
+use std::env;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use course_copy::Course;
+use course_copy::cargo::Playground;
+use lab_schema::playground::{DebugOptions, FOLDER, Request, RunOptions, Source};
+use lab_schema::terminal::print;
+
+use super::choice::{Choice, WhichCode};
+use super::daily::{self, Track};
+use super::saves::on_each_save;
+
+const TEMPLATE: &str = include_str!("template.rs");
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    choice: Choice,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+#[derive(Args)]
+pub struct Debug {
+    /// The exercise, or a .rs file that has a `main`
+    name: String,
+    #[command(flatten)]
+    options: DebugOptions,
+    /// An exercise's size, such as 256 or 100x200x300 [default: the largest of its small cases]
+    #[arg(long)]
+    size: Option<String>,
+    /// Use the course's code in place of yours
+    #[arg(long)]
+    solution: bool,
+    /// Options for the lab, such as `-- --values integers`; or a file's own arguments
+    #[arg(last = true)]
+    arguments: Vec<String>,
+}
+
+/// What the user's NAME or FILE stands for.
+enum Subject {
+    Exercises(String),
+    Program(PathBuf),
+}
+
+impl Subject {
+    fn of(course: &Course, name: &str) -> Result<Self> {
+        let path = Path::new(name);
+        if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("rs")) {
+            return Ok(Self::Exercises(name.to_owned()));
+        }
+        if !path.is_file() {
+            let in_playground = course.root.join(FOLDER).join(path);
+            let advice = match in_playground.is_file() {
+                true => format!("did you mean {}?", from_here(&in_playground).display()),
+                false => "`cargo lab new NAME` writes one".to_owned(),
+            };
+            bail!("there is no file {name}; {advice}");
+        }
+        // An editor knows an exercise only by its file.
+        let whole = path.canonicalize()?;
+        let is_its =
+            |file: String| course.root.join(file).canonicalize().is_ok_and(|file| file == whole);
+        let held = course.exercises.iter().filter(|exercise| is_its(exercise.path()));
+        match &held.map(|exercise| exercise.id()).collect::<Vec<_>>()[..] {
+            [] => Ok(Self::Program(path.to_owned())),
+            [only] => Ok(Self::Exercises(only.clone())),
+            several => bail!("{name} holds several exercises; name one of {}", several.join(", ")),
+        }
+    }
+}
+
+/// As short as the user can type it in the current folder.
+fn from_here(path: &Path) -> &Path {
+    env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
+}
+
+pub fn new(course: &Course, name: &str) -> Result<()> {
+    let stem = name.strip_suffix(".rs").unwrap_or(name);
+    ensure!(
+        !stem.is_empty() && stem.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)),
+        "`{name}` cannot name a file of the playground; use letters, digits, `-` and `_`"
+    );
+    let folder = course.root.join(FOLDER);
+    let path = folder.join(format!("{stem}.rs"));
+    let shown = from_here(&path).display().to_string();
+    fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let written = match File::create_new(&path) {
+        Err(why) if why.kind() == ErrorKind::AlreadyExists => {
+            bail!("{shown} exists already, and stays as it is; choose another name")
+        }
+        created => created.and_then(|mut file| file.write_all(TEMPLATE.as_bytes())),
+    };
+    written.with_context(|| format!("cannot write {shown}"))?;
+    print(&format!("Wrote {shown}. Run it with: cargo lab run {shown}"));
+    Ok(())
+}
+
+pub fn run(course: &Course, Run { choice, options }: Run) -> Result<ExitCode> {
+    match Subject::of(course, &choice.name)? {
+        Subject::Exercises(name) => {
+            let arguments = [for_lab(options), choice.arguments].concat();
+            daily::run(course, &Choice { name, arguments, ..choice })
+        }
+        Subject::Program(file) => {
+            let WhichCode { solution, cuda } = choice.code;
+            ensure!(
+                !solution && !cuda,
+                "`--solution` and `--cuda` go with an exercise, not with a file"
+            );
+            let Playground { program, crates } = Playground::build(course)?;
+            leave_ctrl_c_to_child()?;
+            ask(&program, &Request::Run(Source { file, crates }, options, choice.arguments))
+        }
+    }
+}
+
+/// A lab's program has the same options.
+fn for_lab(RunOptions { backend, seed, report, json_file, max_steps }: RunOptions) -> Vec<String> {
+    let backend = backend.and_then(|backend| backend.to_possible_value());
+    let values = [
+        ("backend", backend.map(|backend| backend.get_name().to_owned())),
+        ("seed", seed.map(|seed| seed.to_string())),
+        ("report", report.map(|path| path.display().to_string())),
+        ("json-file", json_file.map(|path| path.display().to_string())),
+        ("max-steps", max_steps.map(|steps| steps.to_string())),
+    ];
+    values.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?))).collect()
+}
+
+pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitCode> {
+    let file = match name.map(|name| Subject::of(course, name)).transpose()? {
+        None => return daily::watch(course, None, track),
+        Some(Subject::Exercises(name)) => return daily::watch(course, Some(&name), track),
+        Some(Subject::Program(file)) => file,
+    };
+    let Playground { program, crates } = Playground::build(course)?;
+    let name = file.display().to_string();
+    let request =
+        Request::Run(Source { file: file.clone(), crates }, RunOptions::default(), Vec::new());
+    on_each_save(
+        || warplab_build::program_files(&file),
+        || ask(&program, &request).map(|_| Some(name.clone())),
+    )
+}
+
+pub fn debug(course: &Course, debug: Debug) -> Result<ExitCode> {
+    let Debug { name, options, size, solution, arguments } = debug;
+    match Subject::of(course, &name)? {
+        Subject::Program(file) => {
+            ensure!(
+                !solution && size.is_none(),
+                "`--solution` and `--size` go with an exercise, not with a file"
+            );
+            let Playground { program, crates } = Playground::build(course)?;
+            leave_ctrl_c_to_child()?;
+            ask(&program, &Request::DebugFile(Source { file, crates }, options, arguments))
+        }
+        Subject::Exercises(name) => {
+            let (exercise, code) = (course.exercise(&name)?, WhichCode { solution, cuda: false });
+            let mut for_lab = code.arguments(course, exercise)?;
+            for_lab.push("--in-process".to_owned());
+            for_lab.extend(size.map(|size| format!("--size={size}")));
+            for_lab.extend(options.seed.map(|seed| format!("--seed={seed}")));
+            for_lab.extend(arguments);
+            let lab = code.plan(course, exercise)?.for_debugger().run(course)?;
+            let lab = lab.with_context(|| format!("{} does not compile", exercise.id()))?;
+            let program = Playground::build(course)?.program;
+            leave_ctrl_c_to_child()?;
+            ask(&program, &Request::DebugLab(lab.program().to_owned(), options, for_lab))
+        }
+    }
+}
+
+/// A debugger goes on after Ctrl-C, and a run still has its findings to show. The shell must wait for both.
+fn leave_ctrl_c_to_child() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {})?)
+}
+
+fn ask(playground: &Path, request: &Request) -> Result<ExitCode> {
+    let status = Command::new(playground).arg(serde_json::to_string(request)?).status();
+    let status = status.with_context(|| format!("cannot run {}", playground.display()))?;
+    Ok(ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(2)))
+}
