@@ -15,8 +15,12 @@ pub fn faults(repository: &Repository) -> Result<Vec<String>> {
 
     let summary = repository.text(SUMMARY)?;
     let name_of = |link: &Link| &summary[link.opening.end..link.closing.start];
-    let listed: Vec<_> = markdown::links(&summary).iter().map(name_of).collect();
-    for page in pages.iter().filter(|page| !listed.contains(&page.as_str())) {
+    let mut listed = Vec::new();
+    for page in markdown::links(&summary).iter().map(name_of) {
+        listed.push(page.to_owned());
+        listed.extend(repository.statements(page)?);
+    }
+    for page in pages.iter().filter(|page| !listed.contains(page)) {
         faults.push(format!("{page}: this page is not in the book; add it to {SUMMARY}"));
     }
     for page in listed.iter().filter(|page| !repository.has(page)) {
@@ -48,7 +52,7 @@ fn whole_lines(code: &str) -> String {
 
 /// Whether cargo starts at this file, or reaches it through `mod` lines.
 fn is_compiled(repository: &Repository, file: &str) -> bool {
-    if is_crate_root(repository, file) {
+    if is_crate_root(repository, file) || is_declared_by_a_lab(repository, file) {
         return true;
     }
     let module = file.strip_suffix("/mod.rs").or(file.strip_suffix(".rs")).unwrap_or(file);
@@ -61,6 +65,14 @@ fn is_compiled(repository: &Repository, file: &str) -> bool {
             && repository.text(parent).is_ok_and(|text| text.lines().any(declares))
             && is_compiled(repository, parent)
     })
+}
+
+/// Whether it is a starter, a judge or a given file, whose `mod` lines a lab's build script writes.
+fn is_declared_by_a_lab(repository: &Repository, file: &str) -> bool {
+    let Some((lab, path)) = file.split_once("/src/") else { return false };
+    let is_shared = path.starts_with("given/") || path.starts_with("judge/");
+    (repository.exercises(lab))
+        .is_ok_and(|entries| entries.iter().any(|entry| is_shared || entry.file == path))
 }
 
 fn is_crate_root(repository: &Repository, file: &str) -> bool {

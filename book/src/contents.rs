@@ -15,10 +15,25 @@ pub const SUMMARY: &str = "book/site/SUMMARY.md";
 
 /// The whole book. Pages that this copy of the course lacks are left out.
 pub fn fill(repository: &Repository, outline: &[Value]) -> Result<Vec<Value>> {
+    let outline = &with_statements(repository, outline)?;
     let mut linker = Linker::new(repository, pages(outline));
     let mut items = fill_items(repository, &mut linker, outline)?;
     items.extend([json!("Separator"), source_files(&linker)?]);
     Ok(items)
+}
+
+/// The outline, with the statements that it does not list below their labs.
+fn with_statements(repository: &Repository, outline: &[Value]) -> Result<Vec<Value>> {
+    let (listed, mut outline) = (pages(outline), outline.to_vec());
+    for item in &mut outline {
+        let Some(page) = page_of(item) else { continue };
+        let mut below = children(item).to_vec();
+        for page in repository.statements(page)?.iter().filter(|page| !listed.contains(*page)) {
+            below.push(json!({"Chapter": {"name": page, "number": [0, below.len()]}}));
+        }
+        item["Chapter"]["sub_items"] = below.into();
+    }
+    Ok(outline)
 }
 
 fn page_of(item: &Value) -> Option<&str> {

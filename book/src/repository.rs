@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use lab_schema::catalog::{Catalog, Entry};
 
 pub struct Repository {
     root: PathBuf,
@@ -26,6 +27,24 @@ impl Repository {
 
     pub fn text(&self, path: &str) -> Result<String> {
         String::from_utf8(self.bytes(path)?).with_context(|| format!("{path} is not UTF-8 text"))
+    }
+
+    /// The exercises of the lab in `folder`; none if that is no lab.
+    pub fn exercises(&self, folder: &str) -> Result<Vec<Entry>> {
+        match self.has(&join(folder, Catalog::FILE)) {
+            true => Ok(Catalog::read(&self.root.join(folder))?.exercises),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    /// The pages that the book puts below `page` by itself: below a lab's README, its exercises' statements.
+    pub fn statements(&self, page: &str) -> Result<Vec<String>> {
+        let Some(lab) = page.strip_suffix("/README.md") else { return Ok(Vec::new()) };
+        let mut pages = vec![page.to_owned()];
+        for manual in self.exercises(lab)?.iter().map(|entry| join(lab, &entry.manual)) {
+            pages.extend((!pages.contains(&manual)).then_some(manual));
+        }
+        Ok(pages.split_off(1))
     }
 
     /// Every file that is neither hidden nor private, in order.

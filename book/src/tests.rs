@@ -142,3 +142,17 @@ fn a_rust_block_must_quote_a_compiled_file() {
         );
     }
 }
+
+#[test]
+fn an_exercise_brings_its_statement_and_its_starter_into_the_book() {
+    let catalog =
+        "[[exercise]]\nname = 'a'\nlevel = 'basic'\nfile = 'a.rs'\nmanual = 'a.md'\nhints = []";
+    let (_folder, repository) = course(&[
+        ("lab/exercises.toml", catalog),
+        ("lab/a.md", "# Task\n```rust\nfn a() {}\n```\n"),
+        ("lab/src/a.rs", "fn a() {}\n"),
+    ]);
+    assert_eq!(faults(&repository).unwrap(), [""; 0]);
+    let book = fill(&repository, &[entry("lab/README.md")]).unwrap();
+    assert_eq!(book[0]["Chapter"]["sub_items"][0]["Chapter"]["name"], "Task");
+}

@@ -7,6 +7,9 @@ pub mod matmul;
 pub mod npy;
 pub mod reduction;
 
+// So that a new judge needs no change to its lab's `Cargo.toml`.
+pub use {anyhow, rayon};
+
 pub use lab_runner::{
     Backend, Context, Exercise, Judge, Lab, Limits, NoCommands, Sources, attempt, check, checklist,
     choose_gpu, empty_lab, find_gpu, harness, lab, modules, render, serve_if_asked,

@@ -77,6 +77,8 @@ enum Command {
         name: String,
     },
     /// Show an exercise's PTX beside its source lines, and its SASS if NVIDIA's tools are found
+    // Without the alias, `add` would make this prefix ambiguous.
+    #[command(alias = "a")]
     Asm(asm::Options),
     /// Profile an exercise with Nsight Compute, and explain the result
     Profile(nsight::Options),
@@ -86,6 +88,8 @@ enum Command {
     Pack(hand_in::Options),
     /// Run an exercise on a cluster's GPU, through Slurm or ssh
     Dispatch(dispatch::Options),
+    /// For instructors: add an exercise to a lab, with a starter, a solution, a judge and a statement
+    Add(instructor::add::Options),
     /// For instructors: write the students' copy of the course
     Handout(instructor::handout::Options),
     /// For instructors: check that starters are unsolved, solutions pass, and hints and manuals exist
@@ -133,6 +137,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Sanitize(options) => nsight::sanitize(course, &options),
         Command::Pack(options) => done(hand_in::pack(course, &options)),
         Command::Dispatch(options) => dispatch::run(course, &options),
+        Command::Add(options) => done(instructor::add::run(course, &options)),
         Command::Handout(options) => done(instructor::handout::run(course, &options)),
         Command::Verify { labs } => instructor::verify::run(course, &labs),
         Command::Grade(options) => grade::run(course, &options),

@@ -1,5 +1,6 @@
 //! The instructor's commands, but for `grade`.
 
+pub mod add;
 pub mod gradescope;
 pub mod handout;
 mod leaks;
