@@ -1,6 +1,5 @@
 //! The command line.
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -15,8 +14,6 @@ use crate::experiment::Experiment;
 use crate::experiments::ALL;
 use crate::outcome::Shipped;
 use crate::report;
-
-const BAD_USAGE: u8 = 2;
 
 /// Runs a tuning technique's before and after, checks both against an oracle, and shows the counter
 /// that moves and, on a GPU, the time.
@@ -53,17 +50,17 @@ struct Options {
 /// Does what the command line says.
 pub fn main() -> ExitCode {
     let (options, package) = (Options::parse(), crate::package());
-    let Some(name) = &options.name else {
-        render::print(&list(&package, options.json));
-        return ExitCode::SUCCESS;
-    };
-    choose(name).and_then(|chosen| run(&chosen, &options, &package)).unwrap_or_else(|error| {
-        let _ = writeln!(anstream::stderr(), "{}", render::error(&error));
-        if options.json {
-            render::print(&render::json::error(&package, &error));
+    let result = match &options.name {
+        Some(name) => choose(name).and_then(|chosen| run(&chosen, &options, &package)),
+        None => {
+            render::print(&list(&package, options.json));
+            Ok(ExitCode::SUCCESS)
         }
-        ExitCode::from(BAD_USAGE)
-    })
+    };
+    if let Some(error) = result.as_ref().err().filter(|_| options.json) {
+        render::print(&render::json::error(&package, error));
+    }
+    render::exit_code(result)
 }
 
 fn list(package: &Lab, as_json: bool) -> String {

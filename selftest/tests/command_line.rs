@@ -62,12 +62,48 @@ fn bad_usage_exits_with_2_and_names_the_cause() {
         ("--exercise no-guard --report missing/report.html", "there is no folder"),
         ("--exercise no-guard --backend gpu --device 99", "cannot use a GPU"),
         ("--exercise no-guard --size 4 --output y.npy", "needs `--input`"),
+        ("--exercise no-guard --print", "choose it with `--size`"),
         ("--exercise no-guard bench", "needs a GPU"),
         ("--exercise no-guard --checklist bench", "go with the default command"),
         ("--exercise no-guard --cuda missing.cu", "cannot read missing.cu"),
     ] {
         let (status, _, errors) = run(arguments);
         assert!(status == 2 && errors.contains(cause), "{arguments}: {status}, {errors}");
+    }
+}
+
+#[test]
+fn the_prints_of_the_chosen_case_can_be_seen_whether_it_passes_or_is_shrunk() {
+    for (arguments, heading) in [
+        ("--exercise printing --size 1", "Printed at threads = 1"),
+        ("--exercise panic-before-barrier --size 40", "Printed at N = 40"),
+    ] {
+        let with_option = format!("{arguments} --print");
+        assert!(run(arguments).1.contains("Add `--print`"), "{arguments}");
+        let printed = |arguments| json(arguments).1["exercises"][0]["printed"].take();
+        let own = printed(&with_option);
+        assert_ne!(own, printed(arguments));
+
+        let text = run(&with_option).1;
+        let (_, shown) = text.split_once(heading).unwrap_or_else(|| panic!("{text}"));
+        assert!(own.as_str().unwrap().lines().all(|line| shown.contains(line)), "{text}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_onto_a_full_disk_is_an_error() {
+    for format in [&["--json"][..], &[]] {
+        let output = Command::new(env!("CARGO_BIN_EXE_selftest"))
+            .args(["--backend", "emulator", "--exercise", "printing"])
+            .args(format)
+            .stdout(std::fs::File::create("/dev/full").unwrap())
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output")
+        );
     }
 }
 

@@ -10,7 +10,7 @@ mod replay;
 pub mod text;
 
 pub use bench::Row;
-pub use lab_schema::terminal::{columns, error, figure, plain, print, style_of};
+pub use lab_schema::terminal::{columns, error, exit_code, figure, plain, print, style_of};
 pub use replay::replay;
 
 pub use crate::heading::Heading;
