@@ -2,7 +2,7 @@
 
 use common::attempt::Attempt;
 use common::attempt::Verdict::{Fails, Misses};
-use warplab::emulator::Kind::{Panic, WrongResult};
+use warplab::emulator::Kind::{MissingSync, Panic, WrongResult};
 use warplab::prelude::*;
 
 use crate::given::bad_pointer::Aftermath;
@@ -111,7 +111,7 @@ pub fn all() -> Vec<Attempt> {
             "stopwatch",
             "does-not-wait",
             Stopwatch(without_waiting),
-            Fails(WrongResult, "still pending"),
+            Fails(MissingSync, "still pending"),
         ),
         Attempt::new("stopwatch", "mean", Stopwatch(mean), Fails(WrongResult, "not the median")),
         Attempt::new(
