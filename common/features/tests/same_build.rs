@@ -27,7 +27,10 @@ fn each_library_has_the_same_features_in_every_command() {
     let has_program = |package: &&Value| {
         list(&package["targets"]).iter().any(|target| target["kind"][0] == "bin")
     };
-    let builds = list(&workspace["packages"]).iter().filter(has_program);
+    // The guard shares nothing with what it guards, and no student builds it.
+    let packages =
+        list(&workspace["packages"]).iter().filter(|package| package["name"] != "released");
+    let builds = packages.filter(has_program);
     let builds = builds.map(|package| format!("build -p {}", package["name"].as_str().unwrap()));
 
     // For each library, the commands that want each set of features.

@@ -58,7 +58,7 @@ fn twice(x: Global<f32>, mut y: Global<f32>) {
 }
 
 pub fn double(x: &[f32]) -> Result<Vec<f32>> {
-    let x = DeviceBuffer::from_slice(x)?; // a new `x`, which hides the old one
+    let x = DeviceBuffer::from_slice(x)?;   // a new `x`, which hides the old one
     let mut y = DeviceBuffer::zeroed(x.len())?;
     twice(Launch::new(x.len().div_ceil(256), 256), &x, &mut y)?;
     Ok(y.as_host_vec()?)
@@ -70,10 +70,10 @@ fn the_host_code_doubles() -> Result<()> {
 }
 
 fn the_variables_have_their_types() -> Result<()> {
-    let n = 256; // cannot change; its type is inferred
-    let mut sum = 0.0; // can change
+    let n = 256;                // cannot change; its type is inferred
+    let mut sum = 0.0;          // can change
     let scale: f32 = 1.5;
-    const TILE: usize = 16; // like #define, with a type
+    const TILE: usize = 16;     // like #define, with a type
 
     sum += scale * (n / TILE) as f32;
     assert_eq!(sum, 24.0);
@@ -89,24 +89,15 @@ fn the_loops_run_as_in_c() -> Result<()> {
     let (x, n, i, first, stride) = ([3.0, 4.0, 5.0], 3, 1, 0, 2);
     let (mut sum, mut count, mut half) = (0.0, 0, 4);
 
-    if i < n {
-        sum += x[i];
-    } // no parentheses; always braces
-    let v = if i < n { x[i] } else { 0.0 }; // C's  i < n ? x[i] : 0
+    if i < n { sum += x[i]; }                   // no parentheses; always braces
+    let v = if i < n { x[i] } else { 0.0 };     // C's  i < n ? x[i] : 0
 
-    for i in 0..n {
-        sum += x[i];
-    } // 0 to n - 1
-    for i in (first..n).step_by(stride) {
-        // for (i = first; i < n; i += stride)
+    for i in 0..n { sum += x[i]; }              // 0 to n - 1
+    for i in (first..n).step_by(stride) {       // for (i = first; i < n; i += stride)
         sum += x[i];
     }
-    for step in [4, 2, 1] {
-        count += step;
-    }
-    while half > 0 {
-        half /= 2;
-    }
+    for step in [4, 2, 1] { count += step; }
+    while half > 0 { half /= 2; }
 
     assert_eq!((sum, distance(3.0, v), count, half), (24.0, 5.0, 7, 0));
     Ok(())
@@ -118,7 +109,7 @@ fn sum_of_four(x: Global<f32>, mut y: Global<f32>, i: usize, width: usize) {
 
     let (row, column) = (i / width, i % width);
     let [a, b, c, d] = x.load4(i);
-    tile[(row, column)] = a + b + c + d; // one index, which is a pair
+    tile[(row, column)] = a + b + c + d;        // one index, which is a pair
 
     y[0] = tile[(1, 1)];
 }
