@@ -1,8 +1,9 @@
 //! Finds the place in the student's source that asked for an operation.
 
+use std::backtrace::Backtrace;
 use std::panic::Location;
+use std::sync::Arc;
 
-use backtrace::Backtrace;
 use warplab_findings::Site;
 
 /// A position as the compiler supplies it: cheap to pass and to compare by address.
@@ -14,12 +15,12 @@ pub(crate) enum Origin {
     Known(Caller),
     /// `cust` does not pass its caller on, so the stack has to say. Reading it is slow, and is put
     /// off until a report needs it.
-    Stack(Backtrace),
+    Stack(Arc<Backtrace>),
 }
 
 impl Origin {
     pub fn from_stack() -> Self {
-        Self::Stack(Backtrace::new_unresolved())
+        Self::Stack(Arc::new(Backtrace::force_capture()))
     }
 
     /// `None` in a binary without line tables.
@@ -29,20 +30,30 @@ impl Origin {
 
     /// The callers outside `gpu/` and other libraries, the innermost first.
     pub fn sites(&self) -> Vec<Site> {
-        let mut stack = match self {
-            Self::Known(caller) => return vec![Site::from(*caller)],
-            Self::Stack(stack) => stack.clone(),
-        };
-        stack.resolve();
-        let symbols = stack.frames().iter().flat_map(|frame| frame.symbols());
-        symbols
-            .filter_map(|symbol| {
-                let file = symbol.filename()?.to_str()?;
-                Some(Site::new(file, symbol.lineno()?, symbol.colno().unwrap_or(0)))
-            })
-            .filter(|site| is_users(&site.file))
-            .collect()
+        match self {
+            Self::Known(caller) => vec![Site::from(*caller)],
+            // The standard library gives its frames only as text. A crate that gives them as values would
+            // add a tenth to the first build.
+            Self::Stack(stack) => format!("{stack:#}")
+                .lines()
+                .filter_map(place_in)
+                .filter(|site| is_users(&site.file))
+                .collect(),
+        }
     }
+}
+
+/// The place on a backtrace's line `at FILE:LINE:COLUMN`. Some systems have no columns.
+fn place_in(text: &str) -> Option<Site> {
+    fn without_number(text: &str) -> Option<(&str, u32)> {
+        let (rest, number) = text.rsplit_once(':')?;
+        Some((rest, number.parse().ok()?))
+    }
+    let (rest, last) = without_number(text.trim_start().strip_prefix("at ")?)?;
+    Some(match without_number(rest) {
+        Some((file, line)) => Site::new(file, line, last),
+        None => Site::new(rest, last, 0),
+    })
 }
 
 /// A program's own files may lie anywhere, so this goes by what is not one.
@@ -52,4 +63,16 @@ fn is_users(file: &str) -> bool {
     file.ends_with(".rs")
         && !file.starts_with("gpu/")
         && !LIBRARIES.iter().any(|library| file.contains(library))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_is_read_with_its_column_or_without() {
+        assert_eq!(place_in("      at /my lab/a.rs:12:5"), Some(Site::new("/my lab/a.rs", 12, 5)));
+        assert_eq!(place_in(r"   at C:\lab\a.rs:12"), Some(Site::new("C:/lab/a.rs", 12, 0)));
+        assert_eq!(place_in("   3: 0x55d0 - at::main"), None);
+    }
 }
