@@ -17,6 +17,8 @@ mod sound;
 #[cfg(test)]
 mod traps;
 mod vectors;
+#[cfg(test)]
+mod whole_program;
 
 use std::process::ExitCode;
 
@@ -34,6 +36,9 @@ fn main() -> ExitCode {
     lab.exercises.extend(sound::all());
     cfg_select! {
         test => {
+            if let Some(status) = whole_program::act_if_asked() {
+                return status;
+            }
             lab.exercises.extend(checklist::all().chain(cpp::all()));
             common::serve_if_asked(&lab);
             let lab = &*Box::leak(Box::new(lab));
@@ -45,6 +50,7 @@ fn main() -> ExitCode {
                 cpp::tests(lab),
                 counters::tests(),
                 traps::tests(),
+                whole_program::tests(lab),
             ];
             common::harness::run(tests.into_iter().flatten().collect())
         }

@@ -1,0 +1,112 @@
+//! Programs that have no runner around them. The test binary starts itself to be one.
+
+use std::path::Path;
+use std::process::{self, Command, ExitCode};
+use std::{env, fs};
+
+use anyhow::ensure;
+use common::Lab;
+use common::harness::Test;
+use lab_playground::{Program, supervise};
+use lab_schema::playground::{Backend, RunOptions};
+use serde_json::Value;
+use warplab::prelude::*;
+
+const FLAG: &str = "--as-whole-program";
+
+/// With `stride` 0, all threads write one element.
+#[kernel]
+fn number(mut y: Global<u32>, stride: usize) {
+    y[thread_idx().x * stride] = thread_idx().x as u32;
+}
+
+/// If this process was started as the program: what its `main` returns.
+pub fn act_if_asked() -> Option<ExitCode> {
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    let [flag, stride, ending] = &arguments[..] else { return None };
+    (flag == FLAG).then(|| program(stride, ending).unwrap_or(ExitCode::from(9)))
+}
+
+/// Any `ending` that it does not know names a file, to which it adds its back end and its last number.
+fn program(stride: &str, ending: &str) -> Result<ExitCode> {
+    let _context = warplab::cust::quick_init()?;
+    let mut y = DeviceBuffer::zeroed(32)?;
+    number(Launch::new(1, 32), &mut y, stride.parse()?)?;
+    match ending {
+        "return" => {}
+        "error" => return Err(Error::msg("it gave up")),
+        "panic" => panic!("it gave up"),
+        // No buffer is dropped, so nothing has waited for the kernel.
+        "exit" => process::exit(7),
+        log => {
+            let line = format!("{:?} {}\n", warplab::backend(), y.as_host_vec()?[31]);
+            fs::write(log, fs::read_to_string(log).unwrap_or_default() + &line)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn tests(lab: &'static Lab) -> Vec<Test> {
+    let endings = [("return", 0), ("error", 9), ("panic", 101), ("exit", 7)];
+    let alone = endings.map(|(ending, own_status)| {
+        Test::new(format!("whole_program::a_race_is_shown_after::{ending}"), move || {
+            let (status, said) = run_alone("0", ending)?;
+            let is_drawn =
+                said.contains("error[data-race]") && said.contains("y[thread_idx().x * stride] =");
+            ensure!(status == Some(1) && is_drawn, "{status:?}: {said}");
+            let (status, said) = run_alone("1", ending)?;
+            ensure!(status == Some(own_status) && !said.contains("error["), "{status:?}: {said}");
+            Ok(())
+        })
+    });
+    let emulated = Test::new("whole_program::supervised::in_the_emulator", || {
+        supervised(Backend::Emulator, "1", (0, "emulator", "Emulator 31\n"))?;
+        supervised(Backend::Emulator, "0", (1, "emulator", "Emulator 0\n")).map(drop)
+    });
+    let on_gpu = Test::on_gpu(lab, "whole_program::supervised::on_a_gpu", |_| {
+        let said = supervised(Backend::Auto, "1", (0, "gpu", "Emulator 31\nGpu 31\n"))?;
+        ensure!(said.contains("runs again, on"), "{said}");
+        supervised(Backend::Auto, "0", (1, "emulator", "Emulator 0\n"))?;
+        supervised(Backend::Gpu, "1", (0, "gpu", "Gpu 31\n"))?;
+        // The card checks bounds too, and the program gets the error.
+        supervised(Backend::Gpu, "2", (9, "gpu", "")).map(|_| None)
+    });
+    alone.into_iter().chain([emulated, on_gpu]).collect()
+}
+
+/// The exit status, and standard error.
+fn run_alone(stride: &str, ending: &str) -> anyhow::Result<(Option<i32>, String)> {
+    let mut program = Command::new(env::current_exe()?);
+    let output =
+        program.args([FLAG, stride, ending]).env("WARPLAB_BACKEND", "emulator").output()?;
+    Ok((output.status.code(), String::from_utf8(output.stderr)?))
+}
+
+/// `expected` are the exit status, the JSON's `backend`, and the program's log. It returns the report's text.
+fn supervised(
+    backend: Backend,
+    stride: &str,
+    expected: (u8, &str, &str),
+) -> anyhow::Result<String> {
+    let scratch = tempfile::tempdir()?;
+    let (log, json) = (scratch.path().join("log"), scratch.path().join("report.json"));
+    let program = Program {
+        file: Path::new(file!()),
+        executable: &env::current_exe()?,
+        has_gpu_code: cfg!(has_gpu_code),
+        arguments: &[FLAG, stride, &log.to_string_lossy()].map(str::to_owned),
+    };
+    let options = RunOptions {
+        backend: Some(backend),
+        json_file: Some(json.clone()),
+        ..RunOptions::default()
+    };
+    let mut said = Vec::new();
+    let status = supervise(&program, &options, &mut said)?;
+
+    let (said, log) = (String::from_utf8(said)?, fs::read_to_string(log).unwrap_or_default());
+    let json: Value = serde_json::from_slice(&fs::read(json)?)?;
+    let found = (status, json["backend"].as_str().unwrap_or_default(), log.as_str());
+    ensure!(found == expected, "{found:?} in place of {expected:?}: {said}");
+    Ok(said)
+}
