@@ -30,7 +30,6 @@ pub struct Compiled {
 
 /// The compiler's errors and warnings go to standard error.
 pub fn compile(Source { file, crates }: &Source, purpose: Purpose) -> Result<Compiled> {
-    require_main(file)?;
     let libraries = crates.first().and_then(|(_, library)| library.parent());
     let libraries = libraries.context("cargo named no library")?;
     let profile = libraries.parent().unwrap_or(libraries);
@@ -76,8 +75,8 @@ pub fn compile(Source { file, crates }: &Source, purpose: Purpose) -> Result<Com
     Ok(Compiled { executable, has_gpu_code: build.rust_src.is_some(), _lock: lock })
 }
 
-/// rustc would say so too, but after all the errors of a file that was never meant to stand alone.
-fn require_main(file: &Path) -> Result<()> {
+/// Fails if the file has no `main`. rustc would say so too, but after all the errors of a file that was never meant to stand alone.
+pub fn require_main(file: &Path) -> Result<()> {
     let text =
         fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
     let code = text.lines().filter_map(|line| line.split("//").next());

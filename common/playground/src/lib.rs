@@ -11,7 +11,7 @@ use anyhow::Result;
 use lab_schema::playground::{Request, RunOptions, Source};
 pub use supervise::{Program, supervise};
 
-use crate::compile::{Purpose, compile};
+use crate::compile::{Purpose, compile, require_main};
 
 /// Does what `cargo lab` asks.
 pub fn serve(request: Request) -> Result<ExitCode> {
@@ -23,6 +23,7 @@ pub fn serve(request: Request) -> Result<ExitCode> {
             debug::start(&debug::keep(program, &options)?, &options, &arguments)
         }
         Request::DebugFile(source, options, arguments) => {
+            require_main(&source.file)?;
             let compiled = compile(&source, Purpose::Debug)?;
             debug::start(&compiled.executable, &options, &arguments)
         }
@@ -30,6 +31,7 @@ pub fn serve(request: Request) -> Result<ExitCode> {
 }
 
 fn run(source: &Source, options: &RunOptions, arguments: &[String]) -> Result<ExitCode> {
+    require_main(&source.file)?;
     report::check_outputs(options)?;
     let compiled =
         compile(source, Purpose::Run).or_else(|why| report::refuse(&source.file, options, why))?;

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+use std::thread;
 
 use crate::Site;
 
@@ -27,10 +28,13 @@ thread_local! {
     static CAUGHT: RefCell<Option<Panic>> = const { RefCell::new(None) };
 }
 
-/// Runs `code`. A panic in it is returned, and not printed.
-pub fn catch_panic<R>(code: impl FnOnce() -> R) -> Result<R, Panic> {
-    // Only the hook learns where a panic was raised.
+/// Only the hook learns where a panic was raised. It cannot be set while a panic unwinds, and queued kernels
+/// may first run just then, when a buffer is dropped. So queueing one calls this too.
+pub(crate) fn set_hook() {
     static HOOK: Once = Once::new();
+    if thread::panicking() {
+        return;
+    }
     HOOK.call_once(|| {
         let print = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
@@ -41,7 +45,11 @@ pub fn catch_panic<R>(code: impl FnOnce() -> R) -> Result<R, Panic> {
             CAUGHT.set(Some(Panic { message, site: info.location().map(Site::from) }));
         }));
     });
+}
 
+/// Runs `code`. A panic in it is returned, and not printed.
+pub fn catch_panic<R>(code: impl FnOnce() -> R) -> Result<R, Panic> {
+    set_hook();
     let was_catching = CATCHING.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(code));
     CATCHING.set(was_catching);

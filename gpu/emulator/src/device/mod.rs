@@ -7,6 +7,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::footprint::Footprint;
 use crate::memory::{Memory, MemoryKind};
+use crate::panic;
 use crate::queue::{Queue, Queued};
 use crate::site::{Caller, Origin};
 use crate::trace::Tracer;
@@ -169,6 +170,7 @@ impl Device {
             self.tell_observer();
             return Err(error);
         }
+        panic::set_hook();
         let what = format!("the launch of `{}`", launch.name);
         self.enqueue(stream, &what, Origin::Known(launch.caller), Work::Kernel(launch))
     }
