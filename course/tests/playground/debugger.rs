@@ -17,7 +17,7 @@ fn debug(debugger: &str, arguments: &str, script: &str) -> Option<(i32, String)>
         |line: &&str| line.contains("is not installed") || line.contains("cannot run Python");
     if let Some(why) = said.lines().find(is_absent) {
         // Past the test harness, which would swallow it.
-        writeln!(std::io::stderr(), "skipped: {why}").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {why}");
         return None;
     }
     Some((status, said))
