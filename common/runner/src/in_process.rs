@@ -12,9 +12,10 @@ use crate::lab::Context;
 pub fn run(context: &Context<'_>) -> Result<ExitCode> {
     context.require_one_exercise("--in-process")?;
     let (exercise, task) = (context.exercises[0], &context.exercises[0].task);
-    // The last is the user's own case, or else the largest, which has the most threads to choose from.
     let plan = Plan::new(exercise, &context.inputs, &context.settings)?;
-    let case = plan.emulated.last().context("the emulator has no case to run")?;
+    // Of the generated cases, the largest has the most threads to choose from. Empty ones come after it.
+    let largest = || plan.emulated.iter().rfind(|case| !case.size.contains(&0));
+    let case = plan.chosen.last().or_else(largest).context("the emulator has no case to run")?;
     print(&format!("{}: {}", exercise.name, task.sizes().describe_case(case)));
 
     let _context = warplab::cust::quick_init()?;

@@ -71,9 +71,11 @@ fn a_thread_that_never_ran_is_named_with_what_did() {
 
 #[test]
 fn gdb_stops_in_an_exercise() {
-    let arguments = "lab0-setup/saxpy --solution --size 1000 --block 1 --thread 2";
-    let Some((_, said)) = debug("gdb", arguments, "next\nnext\nprint i\ncontinue\n") else {
-        return;
-    };
-    assert_in_order(&said, &["saxpy.rs", "$1 = 258", "The answer is right."]);
+    for (size, case) in [("", "N = 20011"), (" --size 1000", "N = 1000")] {
+        let arguments = format!("lab0-setup/saxpy --solution --block 1 --thread 2{size}");
+        let Some((_, said)) = debug("gdb", &arguments, "next\nnext\nprint i\ncontinue\n") else {
+            return;
+        };
+        assert_in_order(&said, &[case, "saxpy.rs", "$1 = 258", "The answer is right."]);
+    }
 }
