@@ -1,10 +1,11 @@
-//! Commands that overlap, and outputs that cannot be written.
+//! Commands that overlap, outputs that cannot be written, and what an earlier command left behind.
 
 #![cfg(target_os = "linux")]
 
 mod support;
 
-use std::fs::File;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::thread;
 
@@ -74,4 +75,25 @@ fn a_full_standard_output_is_an_error() {
             "{command}: {said}"
         );
     }
+}
+
+#[test]
+fn the_copy_at_the_far_end_of_ssh_keeps_no_source_of_an_earlier_one() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (copy, far) = (copy_in(scratch.path()), Folder(scratch.path().join("far")));
+    // This `ssh` runs its last argument here, and this `cargo` does nothing.
+    for (name, script) in [("ssh", "cd; for last; do :; done; eval \"$last\""), ("cargo", "")] {
+        let path = format!(".cargo/bin/{name}");
+        far.write(&path, format!("#!/bin/bash\n{script}\n"));
+        fs::set_permissions(far.0.join(path), Permissions::from_mode(0o755)).unwrap();
+    }
+    let files = [".sent", "lab0-setup/src/table.rs", "lab1-matmul/src/basic.rs", "target/out.rs"]
+        .map(|path| format!(".cache/warplab/course/{path}"));
+    files.iter().for_each(|path| far.write(path, ""));
+    let path = format!("{}:/usr/bin:/bin", far.0.join(".cargo/bin").display());
+    let (status, said) =
+        finish(copy.command("dispatch hello --ssh far").env("HOME", &far.0).env("PATH", path));
+    assert_eq!(status, 0, "{said}");
+    assert_eq!(files.map(|path| far.0.join(path).exists()), [true, false, true, true]);
+    assert!(far.0.join(".cache/warplab/course/lab0-setup/src/basic/hello.rs").is_file());
 }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const LAB: &str = "lab2-tiled";
+/// In this lab, `crossover` needs `stopwatch`.
+pub const FIRST_LAB: &str = "lab0-setup";
 
 /// The course that these tests are part of.
 pub fn origin() -> Folder {
@@ -82,24 +84,46 @@ pub fn built_copy(name: &str, options: &str, target: &str) -> Folder {
         copy.read("Cargo.toml") + "\n[profile.dev.package.common]\nopt-level = 0\n",
     );
 
+    lend_builds(&copy.0.join(target), &["lab", "selftest", "course", "common", "warplab"]);
+    copy
+}
+
+/// A copy with [`FIRST_LAB`] and its solutions, in which only that lab is left to compile: it links to the
+/// shared crates, and starts with their builds.
+#[cfg(unix)]
+pub fn linked_copy(home: &Path) -> Folder {
+    let copy =
+        origin().hand_out(&home.join("warplab"), &format!("--labs {FIRST_LAB} --with-solutions"));
+    // The course around it has the settings that those builds were made with.
+    fs::remove_dir_all(copy.0.join(".cargo")).unwrap();
+    for shared in ["common", "gpu"] {
+        fs::remove_dir_all(copy.0.join(shared)).unwrap();
+        std::os::unix::fs::symlink(origin().0.join(shared), copy.0.join(shared)).unwrap();
+    }
+    lend_builds(&copy.0.join("target"), &["lab0", "selftest", "course"]);
+    copy
+}
+
+/// Copies the libraries that were built for these tests to another `target`, but for those whose names start so.
+fn lend_builds(target: &Path, left_out: &[&str]) {
     let built = Path::new(env!("CARGO_BIN_EXE_course")).parent().unwrap();
-    let is_ours = |name: &str| {
-        ["lab", "selftest", "course", "common", "warplab"]
+    let is_left_out = |name: &str| {
+        left_out
             .iter()
-            .any(|ours| name.starts_with(ours) || name.starts_with(&format!("lib{ours}")))
+            .any(|start| name.starts_with(start) || name.starts_with(&format!("lib{start}")))
     };
     for part in ["deps", "build", ".fingerprint"] {
         let entries = fs::read_dir(built.join(part)).unwrap().map(Result::unwrap);
         // A file without an ending is a test program.
-        let is_dependency = |name: &str| !is_ours(name) && (part != "deps" || name.contains('.'));
+        let is_dependency =
+            |name: &str| !is_left_out(name) && (part != "deps" || name.contains('.'));
         let dependencies = entries
             .filter(|entry| is_dependency(&entry.file_name().to_string_lossy()))
             .map(|entry| entry.path());
-        let dest = copy.0.join(target).join("debug").join(part);
+        let dest = target.join("debug").join(part);
         fs::create_dir_all(&dest).unwrap();
         assert_eq!(finish(Command::new("cp").arg("-a").args(dependencies).arg(dest)).0, 0);
     }
-    copy
 }
 
 /// A solution as a student might have written it.

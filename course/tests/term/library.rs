@@ -4,10 +4,18 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use course_copy::Course;
-use course_grader::{Event, Limits, Marker, Rubric, Settings, Sources, Verdict};
+use course_grader::Verdict::{DoesNotCompile, Missing, Passed};
+use course_grader::{Event, Limits, Marker, Rubric, Settings, Sources};
 
-use crate::class::RUBRIC;
-use crate::support::{LAB, solved};
+use crate::support::FIRST_LAB;
+
+const RUBRIC: &str = "format = 1
+exercise = [
+    { name = 'hello', correct = 1 },
+    { name = 'vector-add', correct = 2 },
+    { name = 'saxpy', correct = 4 },
+    { name = 'crossover', correct = 8 },
+]";
 
 pub fn marks_files(root: &Path) {
     let course = Course::open(root).unwrap();
@@ -27,15 +35,29 @@ pub fn marks_files(root: &Path) {
     };
     let marker = Marker::new(&course, &rubric, settings, &listener).unwrap();
 
-    let id = |name: &str| format!("{LAB}/{name}");
-    let files =
-        Sources::from([(id("tile-loop"), solved("basic")), (id("any-size"), "fn (".into())]);
-    let results = marker.judge(&files, 7).unwrap();
-    assert_eq!(
-        ["tile-loop", "any-size", "register-tiles"]
-            .map(|name| results.exercises[&id(name)].verdict),
-        [Verdict::Passed, Verdict::DoesNotCompile, Verdict::Missing]
-    );
-    assert_eq!((rubric.total(&results.exercises).earned, results.seed), (3.0, 7));
-    assert_eq!(*built.lock().unwrap(), [LAB]);
+    let id = |name: &str| course.exercise(name).unwrap().id();
+    let solved = |name: &str| {
+        let solution = course.read(&course.exercise(name).unwrap().solution_path()).unwrap();
+        (id(name), String::from_utf8(solution).unwrap())
+    };
+    let judge = |files: &Sources| {
+        let marks = marker.judge(files, 7).unwrap().exercises;
+        let verdicts =
+            ["hello", "vector-add", "saxpy", "crossover"].map(|name| marks[&id(name)].verdict);
+        (verdicts, rubric.total(&marks).earned)
+    };
+
+    // `crossover` needs `stopwatch`, which has no points of its own.
+    let mut files = Sources::from(["hello", "stopwatch", "crossover"].map(solved));
+    files.insert(id("saxpy"), "fn (".to_owned());
+    // This error shows in no file of the student's, so each exercise is then built without the others.
+    files.insert(id("vector-add"), "pub fn add() {}".to_owned());
+    assert_eq!(judge(&files), ([Passed, DoesNotCompile, DoesNotCompile, Passed], 9.0));
+
+    files.retain(|known, _| ![id("saxpy"), id("vector-add")].contains(known));
+    let key = marker.key(&files, false);
+    files.insert(id("stopwatch"), "fn (".to_owned());
+    assert_eq!(judge(&files), ([Passed, Missing, Missing, DoesNotCompile], 1.0));
+    assert_ne!(marker.key(&files, false), key);
+    assert_eq!(*built.lock().unwrap(), [FIRST_LAB]);
 }

@@ -9,12 +9,13 @@ mod support;
 
 use std::process::Command;
 
-use support::{LAB, built_copy, finish, solved};
+use support::{FIRST_LAB, LAB, built_copy, finish, solved};
 
 #[test]
 #[ignore = "takes minutes, and needs bubblewrap and the Slurm of `.ci/cluster`"]
 fn an_instructor_marks_a_class() {
-    let instructor = built_copy("instructor", "--with-solutions", "target/marking/course/target");
+    let options = format!("--labs {FIRST_LAB} --with-solutions");
+    let instructor = built_copy("instructor", &options, "target/marking/course/target");
     class::gets_the_right_marks(&instructor);
     library::marks_files(&instructor.0);
     cluster::grades_in_an_array(&instructor);

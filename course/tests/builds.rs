@@ -1,0 +1,77 @@
+//! The student's commands on a lab that they really build.
+
+#![cfg(unix)]
+
+mod support;
+
+use std::process::Command;
+use std::{fs, thread};
+
+use lab_schema::Status;
+use lab_schema::progress::Progress;
+use support::{FIRST_LAB, Folder, finish, linked_copy};
+
+/// One test, so that its parts share a copy.
+#[test]
+fn a_student_works_on_one_exercise_at_a_time() {
+    let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let student = &linked_copy(home.path());
+    a_pass_through_cargo_run_counts(student);
+    a_broken_file_holds_up_only_itself(student);
+    a_broken_need_is_not_recorded_against_its_user(student);
+    commands_at_once_run_their_own_programs(student);
+}
+
+fn solve(student: &Folder, file: &str) {
+    let solution = student.read(&format!("{FIRST_LAB}/src/solutions/{file}"));
+    student.write(&format!("{FIRST_LAB}/src/{file}"), solution);
+}
+
+fn recorded(student: &Folder, name: &str) -> Option<Status> {
+    Progress::read(&student.0).unwrap().exercises.get(&format!("{FIRST_LAB}/{name}"))?.status
+}
+
+fn a_pass_through_cargo_run_counts(student: &Folder) {
+    solve(student, "basic/global_index.rs");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "-p", FIRST_LAB, "--", "--backend=emulator", "--exercise=global-index"]);
+    let (status, said) = finish(cargo.current_dir(&student.0).env_remove("CARGO_TARGET_DIR"));
+    assert_eq!(status, 0, "{said}");
+    let list = student.lab("list");
+    assert!(list.contains("passed  global-index") && list.contains("\n1 of "), "{list}");
+}
+
+fn a_broken_file_holds_up_only_itself(student: &Folder) {
+    student.write(&format!("{FIRST_LAB}/src/basic/saxpy.rs"), "fn (");
+    let (status, said) = student.try_lab("run saxpy");
+    assert!(status == 1 && said.contains("saxpy.rs:1"), "{said}");
+    solve(student, "basic/hello.rs");
+    student.lab("run lab0-setup/hello");
+    assert_eq!(
+        ["saxpy", "hello"].map(|name| recorded(student, name)),
+        [Some(Status::Failed), Some(Status::Passed)]
+    );
+}
+
+fn a_broken_need_is_not_recorded_against_its_user(student: &Folder) {
+    student.write(&format!("{FIRST_LAB}/src/advanced/stopwatch.rs"), "fn (");
+    let (status, said) = student.try_lab("run crossover");
+    assert!(status == 1 && said.contains("stopwatch.rs:1"), "{said}");
+    assert_eq!(recorded(student, "crossover"), None);
+
+    solve(student, "advanced/stopwatch.rs");
+    student.write(&format!("{FIRST_LAB}/src/advanced/crossover.rs"), "fn (");
+    assert_eq!(student.try_lab("run crossover").0, 1);
+    assert_eq!(recorded(student, "crossover"), Some(Status::Failed));
+}
+
+/// Each program has only its own exercise, and would refuse the other's.
+fn commands_at_once_run_their_own_programs(student: &Folder) {
+    thread::scope(|scope| {
+        for name in ["hello", "global-index"] {
+            scope.spawn(move || student.lab(&format!("run {name} -- --strict")));
+        }
+    });
+    let running = student.0.join("target/debug/running").join(FIRST_LAB);
+    assert_eq!(fs::read_dir(running).unwrap().count(), 0);
+}
