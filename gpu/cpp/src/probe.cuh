@@ -9,7 +9,8 @@ template <class T> constexpr int code = 1000 + sizeof(T);
 template <class T> constexpr int code<const T> = code<T>;
 template <class T> constexpr int code<volatile T> = code<T>;
 template <class T> constexpr int code<const volatile T> = code<T>;
-template <class T> constexpr int code<T*> = 1000000 + code<T>;
+// Of a struct behind a pointer, not even that.
+template <class T> constexpr int code<T*> = 1000000 + (code<T> > 1000 && code<T> < 1000000 ? 0 : code<T>);
 template <class T> constexpr int code<const T*> = -code<T*>;
 template <> constexpr int code<void> = 1;
 template <> constexpr int code<bool> = 401;

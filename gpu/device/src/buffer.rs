@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 use core::ops::{Bound, RangeBounds};
 
-use crate::Element;
 use crate::backend::{CHECKS_BOUNDS, InGlobal, InShared, Pointer, Writable};
+use crate::{Element, Plain};
 
 /// A kernel's parameter for device memory. The kernel may write to it if the parameter is `mut`.
 pub type Global<T, const D: usize = 1> = Buffer<T, InGlobal, D>;
@@ -16,7 +16,7 @@ pub type Shared<T, const D: usize = 1> = Buffer<T, InShared, D>;
 /// A row-major array of `D` dimensions, in the memory that `P` points into.
 ///
 /// Inside `#[kernel]` and `#[device]` functions it is indexed as `x[i]` or `tile[(row, column)]`.
-/// Indexing copies an element in or out: other threads change this memory, so no Rust reference to
+/// Indexing copies an element, or the field of it that is named, in or out: other threads change this memory, so no Rust reference to
 /// it may exist. Copying a `Buffer` copies the view, not the elements.
 ///
 /// The emulator and the GPU's correctness runs check every index. Timed GPU runs do not.
@@ -30,7 +30,8 @@ pub struct Buffer<T, P, const D: usize = 1> {
 /// An index into `D` dimensions: a `usize`, or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot index a buffer of {D} dimension(s)",
-    note = "write `x[i]` for one dimension and `tile[(row, column)]` for two; each index is a `usize`"
+    note = "write `x[i]` for one dimension and `tile[(row, column)]` for two; each index is a `usize`",
+    note = "for a range of elements, write `x.slice(1..3)`"
 )]
 pub trait Position<const D: usize>: Copy {
     /// The index along each dimension.
@@ -58,10 +59,11 @@ impl Position<3> for (usize, usize, usize) {
     }
 }
 
-impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
+impl<T: Plain, P: Pointer, const D: usize> Buffer<T, P, D> {
     /// `start` must lead to that many elements.
     #[inline(always)]
     pub(crate) fn new(start: P, shape: [usize; D]) -> Self {
+        const { assert!(size_of::<T>() > 0, "an element of GPU memory needs at least one byte") };
         Self { start, shape, element: PhantomData }
     }
 
@@ -105,10 +107,35 @@ impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: impl Position<D>) -> T {
-        let [value] = self.load_wide(index);
-        value
+        T::load_from(self.locate(index.indices(), 1, false))
     }
 
+    /// Whether an access to `N` elements may start at element 0. It may in a whole allocation, but a
+    /// slice of one can start anywhere.
+    #[inline(always)]
+    pub fn is_aligned<const N: usize>(&self) -> bool {
+        self.start.is_aligned(size_of::<[T; N]>())
+    }
+
+    /// The same elements in one dimension.
+    #[inline(always)]
+    pub fn flat(&self) -> Buffer<T, P> {
+        Buffer::new(self.start, [self.len()])
+    }
+}
+
+impl<T: Plain, P: Writable, const D: usize> Buffer<T, P, D> {
+    /// Sets the element at `index`: what `buffer[index] = value` does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(&mut self, index: impl Position<D>, value: T) {
+        if let Some(pointer) = self.locate(index.indices(), 1, true) {
+            value.store_to(pointer);
+        }
+    }
+}
+
+impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
     /// The four elements from `index` on, in one access. See [`Self::load_wide`].
     #[doc(alias = "float4", alias = "int4")]
     #[inline(always)]
@@ -129,29 +156,9 @@ impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
             None => [T::default(); N],
         }
     }
-
-    /// Whether an access to `N` elements may start at element 0. It may in a whole allocation, but a
-    /// slice of one can start anywhere.
-    #[inline(always)]
-    pub fn is_aligned<const N: usize>(&self) -> bool {
-        self.start.is_aligned(size_of::<[T; N]>())
-    }
-
-    /// The same elements in one dimension.
-    #[inline(always)]
-    pub fn flat(&self) -> Buffer<T, P> {
-        Buffer::new(self.start, [self.len()])
-    }
 }
 
 impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
-    /// Sets the element at `index`: what `buffer[index] = value` does.
-    #[inline(always)]
-    #[track_caller]
-    pub fn store(&mut self, index: impl Position<D>, value: T) {
-        self.store_wide(index, [value]);
-    }
-
     /// Sets the four elements from `index` on, in one access. See [`Self::load_wide`].
     #[inline(always)]
     #[track_caller]
@@ -170,7 +177,7 @@ impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
     }
 }
 
-impl<T: Element, P: Pointer> Buffer<T, P> {
+impl<T: Plain, P: Pointer> Buffer<T, P> {
     /// The elements in `range`.
     #[inline(always)]
     #[track_caller]
@@ -204,7 +211,15 @@ impl<T: Element, P: Pointer> Buffer<T, P> {
     /// The same bytes as elements of another type.
     #[doc(alias = "reinterpret_cast")]
     #[inline(always)]
-    pub fn cast<U: Element>(&self) -> Buffer<U, P> {
+    pub fn cast<U: Plain>(&self) -> Buffer<U, P> {
+        // The host must find 0 or 1 in each `bool` that it copies back.
+        const { assert!(!T::HAS_BOOL, "a buffer with `bool`s in it cannot be cast") };
+        self.regrouped()
+    }
+
+    /// [`Self::cast`], for a `U` that has its `bool`s where these elements do.
+    #[inline(always)]
+    pub(crate) fn regrouped<U: Plain>(&self) -> Buffer<U, P> {
         Buffer::new(self.start, [self.len() * size_of::<T>() / size_of::<U>()])
     }
 }

@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 
 use crate::backend::InConstant;
-use crate::indexing::Loaded;
-use crate::{Buffer, Element};
+use crate::part::{Loaded, Part};
+use crate::{Buffer, Plain, Position};
 
 /// The GPU code of one source file.
 #[cfg(not(warplab_gpu))]
@@ -34,7 +34,7 @@ pub struct Constant<T, const N: usize> {
     pub element: PhantomData<T>,
 }
 
-impl<T: Element, const N: usize> Constant<T, N> {
+impl<T: Plain, const N: usize> Constant<T, N> {
     /// The elements as a buffer, for wide loads and slices.
     #[inline(always)]
     #[track_caller]
@@ -51,7 +51,14 @@ impl<T: Element, const N: usize> Constant<T, N> {
     #[doc(hidden)]
     #[inline(always)]
     #[track_caller]
-    pub fn index_load(&'static self, index: usize) -> Loaded<T> {
+    pub fn index_load(&'static self, index: impl Position<1>) -> Loaded<T> {
         self.buffer().index_load(index)
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_part(&'static self, index: impl Position<1>) -> Part<T, InConstant> {
+        self.buffer().index_part(index)
     }
 }

@@ -1,13 +1,14 @@
 //! The types that GPU memory and kernel arguments can hold.
 
-/// A number that a buffer can hold: an integer of 8 to 64 bits, `f32` or `f64`.
+/// A number that a buffer can hold: an integer of 8 to 64 bits, `f32` or `f64`. Other elements are
+/// only [`Plain`](crate::Plain).
 ///
 /// # Safety
 ///
 /// The type has 1, 2, 4 or 8 bytes, no padding, and a value for every bit pattern.
 #[diagnostic::on_unimplemented(
-    message = "GPU memory cannot hold a `{Self}`",
-    note = "buffers hold integers of 8 to 64 bits, `f32` and `f64`; give each field a buffer of its own"
+    message = "`{Self}` is not a number that GPU memory can hold",
+    note = "this takes integers of 8 to 64 bits, `f32` and `f64`"
 )]
 pub unsafe trait Element: Scalar + Default + PartialOrd {}
 

@@ -1,48 +1,63 @@
 //! What `x[i]` becomes in device code.
 //!
 //! The macros cannot tell GPU memory from a thread's own arrays, so they turn all indexing into
-//! calls of these three methods, which both have.
-
-use core::ops::{Deref, Index, IndexMut};
+//! calls of these methods, which both have.
 
 use crate::backend::{Pointer, Writable};
-use crate::{Buffer, Element, Position};
+use crate::part::{Loaded, Part};
+use crate::{Buffer, Plain, Position};
 
-/// An element copied out of GPU memory.
-pub struct Loaded<T>(pub(crate) T);
-
-impl<T> Deref for Loaded<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
+// With `T: Plain` on each method and not on the `impl`, a wrong element gets that trait's own error.
 #[doc(hidden)]
-impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
+impl<T, P: Pointer, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
-    pub fn index_load(&self, index: impl Position<D>) -> Loaded<T> {
+    pub fn index_load(&self, index: impl Position<D>) -> Loaded<T>
+    where
+        T: Plain,
+    {
         Loaded(self.load(index))
     }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_part(&self, index: impl Position<D>) -> Part<T, P>
+    where
+        T: Plain,
+    {
+        Part::new(self.locate(index.indices(), 1, false), false)
+    }
 }
 
 #[doc(hidden)]
-impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
+impl<T, P: Writable, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
-    pub fn index_store(&mut self, index: impl Position<D>, value: T) {
+    pub fn index_store(&mut self, index: impl Position<D>, value: T)
+    where
+        T: Plain,
+    {
         self.store(index, value);
     }
 
     #[inline(always)]
     #[track_caller]
-    pub fn index_update(&mut self, index: impl Position<D>, update: impl FnOnce(&mut T)) {
+    pub fn index_update(&mut self, index: impl Position<D>, update: impl FnOnce(&mut T))
+    where
+        T: Plain,
+    {
         let mut value = self.load(index);
         update(&mut value);
         self.store(index, value);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn index_part_mut(&mut self, index: impl Position<D>) -> Part<T, P>
+    where
+        T: Plain,
+    {
+        Part::new(self.locate(index.indices(), 1, true), true)
     }
 }
 
@@ -54,6 +69,10 @@ pub trait LocalIndexing<T> {
     fn index_store(&mut self, index: usize, value: T);
     /// `update(&mut self[index])`.
     fn index_update(&mut self, index: usize, update: impl FnOnce(&mut T));
+    /// `&self[index]`, on the way to a part of it.
+    fn index_part(&self, index: usize) -> &T;
+    /// `&mut self[index]`, on the way to a part of it.
+    fn index_part_mut(&mut self, index: usize) -> &mut T;
 }
 
 impl<T> LocalIndexing<T> for [T] {
@@ -74,30 +93,16 @@ impl<T> LocalIndexing<T> for [T] {
     fn index_update(&mut self, index: usize, update: impl FnOnce(&mut T)) {
         update(&mut self[index]);
     }
-}
 
-/// Nothing implements this. It is here for its error message, which `Buffer` would otherwise lack.
-#[diagnostic::on_unimplemented(
-    message = "an element of GPU memory cannot be borrowed",
-    label = "this needs a reference, and other threads could change what it points to",
-    note = "read the element into a variable, or assign to it; a tile is indexed as `tile[(row, column)]`",
-    note = "a function that indexes a buffer must be marked `#[kernel]` or `#[device]`"
-)]
-pub trait Borrowable {
-    /// Cannot return.
-    fn never(self) -> !;
-}
-
-impl<T, P, const D: usize, I: Borrowable> Index<I> for Buffer<T, P, D> {
-    type Output = T;
-
-    fn index(&self, index: I) -> &T {
-        index.never()
+    #[inline(always)]
+    #[track_caller]
+    fn index_part(&self, index: usize) -> &T {
+        &self[index]
     }
-}
 
-impl<T, P, const D: usize, I: Borrowable> IndexMut<I> for Buffer<T, P, D> {
-    fn index_mut(&mut self, index: I) -> &mut T {
-        index.never()
+    #[inline(always)]
+    #[track_caller]
+    fn index_part_mut(&mut self, index: usize) -> &mut T {
+        &mut self[index]
     }
 }

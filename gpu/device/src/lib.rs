@@ -18,9 +18,12 @@ mod element;
 pub mod fast;
 mod indexing;
 pub mod integer;
+mod part;
 pub mod pipeline;
+mod plain;
 mod position;
 mod print;
+mod refusals;
 mod shared;
 mod sync;
 pub mod tensor;
@@ -34,6 +37,7 @@ pub use backend::{InConstant, InGlobal, InShared, Pointer, Writable};
 pub use buffer::{Buffer, Global, Position, Shared};
 pub use constant::Constant;
 pub use element::{Element, Scalar};
+pub use plain::{NotAnArray, Plain};
 pub use position::{Dim3, block_dim, block_idx, grid_dim, lane_id, thread_idx};
 pub use print::Printable;
 pub use sync::{sync_threads, sync_warp, thread_fence, thread_fence_block};
@@ -55,6 +59,7 @@ pub mod __private {
     pub use crate::backend::generated::*;
     #[cfg(not(warplab_gpu))]
     pub use crate::constant::Module;
+    pub use crate::plain::Leaf;
     pub use crate::shared::{ArrayOf, declared_shared, launch_shared};
     #[cfg(warplab_gpu)]
     pub use crate::unroll::*;
@@ -64,5 +69,6 @@ pub mod __private {
         #[cfg(warplab_gpu)]
         pub use crate::backend::FloatMath as _;
         pub use crate::indexing::LocalIndexing as _;
+        pub use crate::part::LocalPart as _;
     }
 }

@@ -13,7 +13,7 @@ use warplab_emulator::{BufferArg, Shape, StreamId};
 
 use crate::cpp::{self, Passing, StandIn};
 use crate::error::check;
-use crate::{DeviceMemory, Dim3, Element, Error, Launch, Result, Scalar, modules, timing};
+use crate::{DeviceMemory, Dim3, Error, Launch, Plain, Result, Scalar, modules, timing};
 
 /// One argument of a launch.
 pub struct Argument<'a> {
@@ -37,7 +37,7 @@ impl<'a> Argument<'a> {
         Self { name, rust_type: type_name::<T>(), value, borrowed: PhantomData }
     }
 
-    pub fn buffer<T: Element>(
+    pub fn buffer<T: Plain>(
         name: &'static str,
         memory: &'a impl DeviceMemory<T>,
         writable: bool,

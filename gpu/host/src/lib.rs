@@ -39,10 +39,10 @@ pub use memory::{ConstantMemory, DeviceMemory, peek};
 pub use session::{BoundsChecks, Session, usable_gpu};
 pub use warplab_device::{
     Atomic, AtomicInteger, Buffer, Constant, Dim3, Element, FULL_MASK, Global, InConstant,
-    InGlobal, InShared, Pointer, Position, Printable, Scalar, Shared, WARP_SIZE, Writable,
-    block_dim, block_idx, dynamic_shared, fast, gpu_printf, grid_dim, integer, lane_id, pipeline,
-    shared, sync_threads, sync_warp, tensor, thread_fence, thread_fence_block, thread_idx, warp,
-    warpgroup,
+    InGlobal, InShared, NotAnArray, Plain, Pointer, Position, Printable, Scalar, Shared, WARP_SIZE,
+    Writable, block_dim, block_idx, dynamic_shared, fast, gpu_printf, grid_dim, integer, lane_id,
+    pipeline, shared, sync_threads, sync_warp, tensor, thread_fence, thread_fence_block,
+    thread_idx, warp, warpgroup,
 };
 pub use warplab_driver::{Backend, Failure, NoGpu, backend, probe};
 pub use warplab_emulator as emulator;
@@ -67,6 +67,8 @@ pub mod prelude {
 /// What the code that `#[kernel]` generates calls.
 #[doc(hidden)]
 pub mod __private {
+    pub use cust::memory::DeviceCopy;
+    pub use cust::memory::bytemuck::Zeroable;
     pub use warplab_device::__private::*;
 
     pub use crate::kernel::{Argument, Kernel};

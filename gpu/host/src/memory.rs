@@ -6,7 +6,7 @@ use cust::memory::{
 use warplab_driver::{Backend, Failure, backend};
 use warplab_emulator::device;
 
-use crate::{Constant, Element, Error, Result, cpp, modules};
+use crate::{Constant, Element, Error, Plain, Result, cpp, modules};
 
 /// Memory that can be passed for a kernel's `Global<T>`.
 #[diagnostic::on_unimplemented(
@@ -61,7 +61,7 @@ pub trait ConstantMemory<T: DeviceCopy> {
     }
 }
 
-impl<T: Element + DeviceCopy, const N: usize> ConstantMemory<T> for Constant<T, N> {
+impl<T: Plain + DeviceCopy, const N: usize> ConstantMemory<T> for Constant<T, N> {
     fn as_device_slice(&'static self) -> Result<DeviceSlice<T>> {
         let address = match backend() {
             Backend::Gpu => match cpp::constant(self.module, self.name, size_of::<[T; N]>())? {

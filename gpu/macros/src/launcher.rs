@@ -64,9 +64,11 @@ pub fn expand(kernel: &Kernel, built: &Built) -> Result<TokenStream> {
         let mutability = is_mut.then(|| quote!(mut));
         let len = Ident::new(&format!("len_{position}"), Span::mixed_site());
         inputs.push(quote!(#name: &#mutability impl ::warplab::DeviceMemory<#element>));
-        arguments.push(quote!(::warplab::__private::Argument::buffer(#text, &*#name, #is_mut)));
+        arguments.push(
+            quote!(::warplab::__private::Argument::buffer::<#element>(#text, &*#name, #is_mut)),
+        );
         lengths.push(quote!(let #len = ::warplab::DeviceMemory::extent(&*#name).1;));
-        in_thread.push(quote!(::warplab::__private::parameter(#position, #len)));
+        in_thread.push(quote!(::warplab::__private::parameter::<#element>(#position, #len)));
     }
 
     // A function's type name includes its generic arguments.

@@ -3,20 +3,18 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::{
-    Attribute, Error, Generics, Ident, ImplItem, Item, Path, Result, Token, TraitItem, Type,
-    parse_quote,
-};
+use syn::{Attribute, Error, ImplItem, Item, Path, Result, Token, TraitItem, parse_quote};
 
+use crate::data::{self, listed};
 use crate::{Target, rewrite};
 
 /// The derives that `core` has. Any other is for the host alone.
 const CORE_DERIVES: [&str; 9] =
     ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
 
-/// Expands `#[device] item`.
+/// Expands `#[device] item`. A type gets the same layout on both sides.
 pub fn expand_device(mut item: Item, target: Target) -> Result<TokenStream> {
-    let mut scalar = TokenStream::new();
+    let mut impls = TokenStream::new();
     match &mut item {
         Item::Fn(function) => {
             rewrite::device_function(
@@ -48,14 +46,20 @@ pub fn expand_device(mut item: Item, target: Target) -> Result<TokenStream> {
             }
         }
         Item::Struct(data) => {
-            prepare_type(&mut data.attrs, target)?;
-            scalar =
-                scalar_impl(&data.ident, &data.generics, data.fields.iter().map(|field| &field.ty));
+            // `align(16)` alone would leave the order of the fields to the compiler.
+            if !listed(&data.attrs, "repr").any(|word| word == "C" || word == "transparent") {
+                data.attrs.push(parse_quote!(#[repr(C)]));
+            }
+            keep_derives_for(target, &mut data.attrs)?;
+            impls = data::struct_impls(data, target);
         }
         Item::Enum(data) => {
-            prepare_type(&mut data.attrs, target)?;
+            if listed(&data.attrs, "repr").next().is_none() {
+                data.attrs.push(parse_quote!(#[repr(C)]));
+            }
+            keep_derives_for(target, &mut data.attrs)?;
             let fields = data.variants.iter().flat_map(|variant| &variant.fields);
-            scalar = scalar_impl(&data.ident, &data.generics, fields.map(|field| &field.ty));
+            impls = data::scalar_impl(&data.ident, &data.generics, fields);
         }
         _ => {
             let message = "`#[device]` belongs on a function, struct, enum, trait or `impl`; \
@@ -63,14 +67,11 @@ pub fn expand_device(mut item: Item, target: Target) -> Result<TokenStream> {
             return Err(Error::new(Span::call_site(), message));
         }
     }
-    Ok(quote!(#item #scalar))
+    Ok(quote!(#item #impls))
 }
 
-/// Gives a type the same layout on both sides, and only the derives that its side has.
-fn prepare_type(attributes: &mut Vec<Attribute>, target: Target) -> Result<()> {
-    if !attributes.iter().any(|attribute| attribute.path().is_ident("repr")) {
-        attributes.push(parse_quote!(#[repr(C)]));
-    }
+/// Leaves a type only the derives that its side has.
+fn keep_derives_for(target: Target, attributes: &mut [Attribute]) -> Result<()> {
     for attribute in attributes {
         if target == Target::Gpu && attribute.path().is_ident("derive") {
             let derives =
@@ -81,21 +82,4 @@ fn prepare_type(attributes: &mut Vec<Attribute>, target: Target) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Lets the type be a kernel's argument if it is `Copy` and all its fields can be.
-fn scalar_impl<'a>(
-    name: &Ident,
-    generics: &Generics,
-    fields: impl Iterator<Item = &'a Type>,
-) -> TokenStream {
-    let mut generics = generics.clone();
-    // Without the `for`, a bound that does not hold would be an error, not an absent `impl`.
-    let bounds = &mut generics.make_where_clause().predicates;
-    bounds.push(parse_quote!(for<'any> Self: Copy + Send + 'static));
-    for field in fields {
-        bounds.push(parse_quote!(for<'any> #field: ::warplab::Scalar));
-    }
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    quote!(unsafe impl #parameters ::warplab::Scalar for #name #arguments #bounds {})
 }

@@ -4,6 +4,7 @@
 //! this crate, so that the two cannot read a kernel differently.
 
 mod constant;
+mod data;
 mod device;
 mod handover;
 mod kernel;

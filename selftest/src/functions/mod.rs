@@ -9,6 +9,7 @@ mod memory;
 #[rustfmt::skip]
 mod pages;
 mod position;
+mod structs;
 mod tensor_cores;
 mod warpgroups;
 mod warps;
@@ -37,6 +38,7 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
     let checks = [
         position::CHECKS,
         memory::CHECKS,
+        structs::CHECKS,
         atomics::CHECKS,
         warps::CHECKS,
         maths::CHECKS,
@@ -72,7 +74,8 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
         });
         [emulated, on_gpu]
     });
-    let misuses = [copies::MISUSES, tensor_cores::MISUSES, warpgroups::MISUSES].concat();
+    let misuses =
+        [structs::MISUSES, copies::MISUSES, tensor_cores::MISUSES, warpgroups::MISUSES].concat();
     tests.chain(misuses.into_iter().map(is_found)).collect()
 }
 

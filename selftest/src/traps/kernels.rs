@@ -124,3 +124,33 @@ fn unrolled(x: Global<f32>, mut y: Global<f32>) {
 fn sines(mut y: Global<f32>) {
     y[0] = fast::sin(y[1]) + y[2].cos();
 }
+
+#[device]
+#[derive(Clone, Copy)]
+pub struct Particle {
+    position: [f32; 3],
+    is_alive: bool,
+}
+
+#[device]
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+pub struct Aligned(Particle);
+
+#[kernel]
+pub fn whole_structs(x: Global<Particle>, mut y: Global<Aligned>) {
+    let mut tile = shared!([Aligned; 32]);
+    let t = thread_idx().x;
+    tile[t] = Aligned(x[t]);
+    sync_threads();
+    y[t] = tile[31 - t];
+}
+
+#[kernel]
+pub fn single_fields(mut x: Global<Aligned>, axis: usize) {
+    let mut tile = shared!([Particle; 32]);
+    let t = thread_idx().x;
+    tile[t].position[axis] = x[t].0.position[axis];
+    sync_threads();
+    x[t].0.is_alive = tile[31 - t].position[axis] > 0.0;
+}

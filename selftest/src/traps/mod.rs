@@ -6,13 +6,16 @@ use std::fs;
 
 use anyhow::{Context, ensure};
 use common::harness::{Skipped, Test};
+use warplab::emulator::{Config, Report};
+use warplab::prelude::DeviceBuffer;
+use warplab::{Error, Launch, Session};
 
 const FOLDER: &str = concat!(env!("OUT_DIR"), "/kernels/src/traps/kernels.rs");
 
 /// A name, a kernel, and how often each of some texts must occur in that kernel's PTX.
 type Trap = (&'static str, &'static str, &'static [(&'static str, usize)]);
 
-const TRAPS: [Trap; 13] = [
+const TRAPS: [Trap; 15] = [
     ("a_barrier_is_not_copied_into_branches", "barrier_between_two_guards", &[("bar.sync", 1)]),
     (
         "a_helper_with_a_barrier_is_inlined_once",
@@ -58,6 +61,23 @@ const TRAPS: [Trap; 13] = [
     ),
     ("launch_bounds_reach_the_entry", "unrolled", &[(")\n.maxntid 128\n.minnctapersm 3\n{", 1)]),
     ("sine_and_cosine_exist", "sines", &[("sin.approx", 1), (".maxnreg 40", 1)]),
+    (
+        "a_struct_moves_by_its_alignment",
+        "whole_structs",
+        &[("ld.global", 4), ("st.shared", 1), ("ld.shared", 1), ("st.global", 1), (".local", 0)],
+    ),
+    (
+        "a_field_moves_alone",
+        "single_fields",
+        &[
+            ("ld.global", 1),
+            ("st.shared", 1),
+            ("ld.shared", 1),
+            ("st.global", 1),
+            ("st.global.b8", 1),
+            (".local", 0),
+        ],
+    ),
 ];
 
 pub fn tests() -> Vec<Test> {
@@ -109,7 +129,37 @@ pub fn tests() -> Vec<Test> {
             Ok(())
         }),
     ];
-    counted.into_iter().chain(others).collect()
+    let counters = Test::new("ptx::the_emulator_counts_the_accesses_to_structs", || {
+        // Each of these accesses is one request of the one warp, as the traps above find in the PTX.
+        let whole = requests(|launch| {
+            kernels::whole_structs(
+                launch,
+                &DeviceBuffer::zeroed(32)?,
+                &mut DeviceBuffer::zeroed(32)?,
+            )
+        })?;
+        ensure!(whole == [(4, 64), (1, 4), (1, 4), (1, 16)], "{whole:?}");
+        let fields =
+            requests(|launch| kernels::single_fields(launch, &mut DeviceBuffer::zeroed(32)?, 1))?;
+        ensure!(fields == [(1, 16), (1, 4), (1, 4), (1, 16)], "{fields:?}");
+        Ok(())
+    });
+    counted.into_iter().chain(others).chain([counters]).collect()
+}
+
+/// The requests and the cost of one warp's global loads, shared stores, shared loads and global stores.
+fn requests(run: fn(Launch<'_>) -> warplab::Result<()>) -> anyhow::Result<[(u64, u64); 4]> {
+    let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
+    run(Launch::new(1, 32)).map_err(Error::into_anyhow)?;
+    let Report { findings, counters, .. } = session.finish();
+    ensure!(findings.is_empty(), "{findings:#?}");
+    let traffic = [
+        counters.global_loads,
+        counters.shared_stores,
+        counters.shared_loads,
+        counters.global_stores,
+    ];
+    Ok(traffic.map(|traffic| (traffic.requests, traffic.cost)))
 }
 
 fn on_ptx(

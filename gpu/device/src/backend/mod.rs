@@ -32,6 +32,19 @@ pub trait Pointer: Copy {
         count: usize,
         writes: bool,
     );
+
+    /// Reports that `index` is outside the array of `len` that starts here, within an element.
+    #[doc(hidden)]
+    #[inline(always)]
+    #[track_caller]
+    fn outside_array(self, index: usize, len: usize, writes: bool) {
+        self.out_of_bounds([index], [len], 1, writes);
+    }
+
+    /// Says that the `bytes` from here on are padding, which may be read without having been written.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn excuse(self, _bytes: usize) {}
 }
 
 /// An address in memory that kernels can change.

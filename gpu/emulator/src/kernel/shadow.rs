@@ -43,9 +43,11 @@ pub(super) struct Shadow {
 
 impl Shadow {
     pub fn new(bytes: usize, element_bytes: usize) -> Self {
-        let cells = bytes.div_ceil(element_bytes);
+        // The largest power of two that divides an element, so that no cell lies in two of them.
+        let shift = element_bytes.trailing_zeros();
+        let cells = bytes.div_ceil(1 << shift);
         Self {
-            shift: element_bytes.trailing_zeros(),
+            shift,
             writes: zeroed_vec(cells),
             reads: zeroed_vec(cells),
             atomics: Vec::new(),

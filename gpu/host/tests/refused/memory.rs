@@ -8,9 +8,8 @@ fn borrows(mut x: Global<f32>) {
     let _element = &mut x[0];
 }
 
-#[kernel]
-fn indexes_twice() {
-    let tile = shared!([[f32; 4]; 4]);
+#[device]
+fn indexes_twice(tile: Shared<f32, 2>) {
     let _ = tile[1][2];
 }
 

@@ -1,23 +1,23 @@
 //! Turns `x[i]` into a load or a store by value.
 
 use proc_macro2::Span;
+use quote::{quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{BinOp, Expr, ExprIndex, Ident, Stmt, UnOp, parse_quote_spanned};
+use syn::{BinOp, Expr, Ident, Stmt, UnOp, parse_quote_spanned};
 
-use super::{Rewriter, start_of};
+use super::Rewriter;
+use super::path::{Access, Path};
 
 impl Rewriter {
     /// Rewrites `expr` and all within it, if it indexes or decides how an index in it is used.
     pub(super) fn rewrite_indexing(&mut self, expr: &mut Expr) -> bool {
         match expr {
-            Expr::Index(element) if !is_range(element) => {
-                self.visit_expr_mut(&mut element.expr);
-                self.visit_expr_mut(&mut element.index);
-                let (base, index) = (&element.expr, &element.index);
-                let mut call: syn::ExprMethodCall =
-                    parse_quote_spanned!(start_of(base)=> base.index_load(#index));
-                call.receiver = base.clone();
-                *expr = parse_quote_spanned!(start_of(base)=> *#call);
+            Expr::Index(_) | Expr::Field(_) => {
+                let Some(mut path) = Path::of(expr, &self.declared) else { return false };
+                self.visit_expr_mut(&mut path.root);
+                path.indices().for_each(|index| self.visit_expr_mut(index));
+                let (span, calls) = (path.span(), path.calls(Access::Load));
+                *expr = parse_quote_spanned!(span=> *#calls);
             }
             Expr::Assign(assignment) => {
                 self.visit_expr_mut(&mut assignment.right);
@@ -35,17 +35,15 @@ impl Rewriter {
             Expr::Binary(binary) if is_compound_assignment(binary.op) => {
                 self.visit_expr_mut(&mut binary.right);
                 self.visit_place(&mut binary.left);
-                if let Expr::Index(element) = &*binary.left {
-                    let (base, index, op, value) =
-                        (&element.expr, &element.index, binary.op, &binary.right);
-                    let span = start_of(base);
-                    let mut call: syn::ExprMethodCall = parse_quote_spanned!(span=>
-                        base.index_update(__index, #[inline(always)] |__element| *__element #op __operand)
-                    );
-                    call.receiver = base.clone();
+                if let Some(mut path) = Path::of(&binary.left, &self.declared) {
+                    let (span, op, value) = (path.span(), binary.op, &binary.right);
+                    let indices = path.hoist_indices();
+                    let update = quote_spanned!(span=> #[inline(always)] |__element| *__element #op __operand);
+                    let calls = path.calls(Access::Update(update));
                     *expr = parse_quote_spanned!(span=> {
-                        let (__index, __operand) = (#index, #value);
-                        #call;
+                        #indices
+                        let __operand = #value;
+                        #calls;
                     });
                 }
             }
@@ -86,27 +84,18 @@ impl Rewriter {
             }
             _ => self.visit_place(left),
         }
-        if let Expr::Index(element) = left {
-            let (base, index) = (&element.expr, &element.index);
-            let span = start_of(base);
+        if let Some(mut path) = Path::of(left, &self.declared) {
+            let span = path.span();
             let value = Ident::new(
                 &format!("__value_{}", stores.len()),
                 Span::call_site().located_at(span),
             );
-            let mut call: syn::ExprMethodCall =
-                parse_quote_spanned!(span=> base.index_store(__index, #value));
-            call.receiver = base.clone();
-            stores.push((
-                value.clone(),
-                parse_quote_spanned!(span=> { let __index = #index; #call; }),
-            ));
+            let (indices, calls) =
+                (path.hoist_indices(), path.calls(Access::Store(quote!(#value))));
+            stores.push((value.clone(), parse_quote_spanned!(span=> { #indices #calls; })));
             *left = parse_quote_spanned!(span=> #value);
         }
     }
-}
-
-fn is_range(element: &ExprIndex) -> bool {
-    matches!(*element.index, Expr::Range(_))
 }
 
 fn is_compound_assignment(op: BinOp) -> bool {

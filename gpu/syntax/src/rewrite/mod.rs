@@ -5,6 +5,7 @@
 
 mod flow;
 mod indexing;
+mod path;
 mod printf;
 mod shared;
 mod unroll;
@@ -20,8 +21,8 @@ use syn::{
 use crate::Target;
 
 pub fn kernel_body(body: &mut Block, target: Target) -> Result<()> {
-    shared::declarations(body)?;
-    Rewriter { target, return_leaves_kernel: true, error: None }.run(body)
+    let declared = shared::declarations(body)?;
+    Rewriter { target, declared, return_leaves_kernel: true, error: None }.run(body)
 }
 
 pub fn device_function(
@@ -34,13 +35,15 @@ pub fn device_function(
     if signature.constness.is_some() {
         return Ok(());
     }
-    Rewriter { target, return_leaves_kernel: false, error: None }.run(body)?;
+    Rewriter { target, declared: Vec::new(), return_leaves_kernel: false, error: None }
+        .run(body)?;
     flow::mark_call(attributes, body, target);
     Ok(())
 }
 
 struct Rewriter {
     target: Target,
+    declared: Vec<shared::Declared>,
     return_leaves_kernel: bool,
     error: Option<Error>,
 }

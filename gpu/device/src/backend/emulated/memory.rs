@@ -107,6 +107,16 @@ macro_rules! pointer {
             fn out_of_bounds<const D: usize>(self, index: [usize; D], shape: [usize; D], count: usize, writes: bool) {
                 thread::out_of_bounds($space, self.0, &index, &shape, count, writes);
             }
+
+            #[cold]
+            #[track_caller]
+            fn outside_array(self, index: usize, len: usize, writes: bool) {
+                thread::outside_array($space, self.0, index, len, writes);
+            }
+
+            fn excuse(self, bytes: usize) {
+                thread::excuse_padding($space, self.0, bytes);
+            }
         }
     };
 }

@@ -85,10 +85,10 @@ pub mod generated {
     pub use warplab_emulator::thread::{Call, Loop, leave, spend_fuel};
 
     use super::InGlobal;
-    use crate::{Element, Global, Printable};
+    use crate::{Global, Plain, Printable};
 
     /// The kernel's `index`th buffer parameter, of `len` elements.
-    pub fn parameter<T: Element>(index: usize, len: usize) -> Global<T> {
+    pub fn parameter<T: Plain>(index: usize, len: usize) -> Global<T> {
         Global::new(InGlobal::parameter(index), [len])
     }
 

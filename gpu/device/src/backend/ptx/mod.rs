@@ -125,7 +125,7 @@ pub fn ballot(_name: &'static str, mask: u32, vote: bool) -> u32 {
 pub mod generated {
     use super::InGlobal;
     pub use super::print::{Argument, Template, print};
-    use crate::{Element, Global};
+    use crate::{Global, Plain};
 
     /// A buffer parameter, from the two values that the launcher passes for it.
     ///
@@ -133,7 +133,7 @@ pub mod generated {
     ///
     /// `start` points to `len` elements of device memory.
     #[inline(always)]
-    pub unsafe fn parameter<T: Element>(start: *mut u8, len: usize) -> Global<T> {
+    pub unsafe fn parameter<T: Plain>(start: *mut u8, len: usize) -> Global<T> {
         Global::new(InGlobal(start), [len])
     }
 }

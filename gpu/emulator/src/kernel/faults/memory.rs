@@ -1,5 +1,7 @@
 //! Faults of a single access.
 
+use std::ops::Range;
+
 use super::counted;
 use crate::kernel::buffers::tuple;
 use crate::kernel::launch::{TOO_MUCH_SHARED_HELP, too_much_shared};
@@ -74,6 +76,24 @@ impl Machine {
         });
     }
 
+    pub(in crate::kernel) fn outside_array(
+        &mut self,
+        instruction: Instruction,
+        start: Address,
+        index: usize,
+        len: usize,
+    ) {
+        self.access_fault(Kind::OutOfBounds, instruction, |machine| {
+            let element = machine.naming(instruction.space, start.buffer).element(start.offset);
+            let (index, size) = (tuple(&[index]), counted(len, "element"));
+            let message =
+                format!("index {index} is outside the array at {element}, which has {size}");
+            let finding = Finding::new(Kind::OutOfBounds, message)
+                .help("compare each index with the size of its own array");
+            (finding, format!("index {index}"))
+        });
+    }
+
     #[cold]
     pub(in crate::kernel) fn bad_pointer(&mut self, instruction: Instruction, address: Address) {
         self.access_fault(Kind::OutOfBounds, instruction, |machine| {
@@ -143,9 +163,30 @@ impl Machine {
                 }
                 MemorySpace::Constant => "fill the constant with `copy_from` before the launch",
             };
-            let message = format!("{element} is read, but nothing has written it");
-            (Finding::new(Kind::UninitializedRead, message).help(help), element)
+            let finding = match machine.gap_in_element(instruction, address) {
+                None => Finding::new(Kind::UninitializedRead, format!("{element} is read, but nothing has written it")),
+                Some(gap) => Finding::new(Kind::UninitializedRead, format!("{element} is read, but nothing has written its bytes {gap:?}"))
+                    .note("reading a whole element reads all of its fields; name a field to read that alone"),
+            };
+            (finding.help(help), element)
         });
+    }
+
+    /// The unwritten bytes that a read has met, from the start of their element, unless that is all of it.
+    fn gap_in_element(&self, instruction: Instruction, address: Address) -> Option<Range<usize>> {
+        let element_bytes = self.naming(instruction.space, address.buffer).element_bytes;
+        let (initialized, origin, len) = if instruction.space == MemorySpace::Shared {
+            let array = &self.shared[address.buffer];
+            (&array.initialized, 0, array.bytes.len())
+        } else {
+            let (index, origin) = self.globals.parameters[address.buffer].target?;
+            (&self.globals.bound[index].initialized, origin, self.globals.bound[index].len)
+        };
+        let read = origin + address.offset;
+        let start = read - address.offset % element_bytes;
+        let gaps = initialized.runs(start..len.min(start + element_bytes), false);
+        let gap = gaps.into_iter().find(|gap| gap.end > read)?;
+        (gap.len() < element_bytes).then(|| gap.start - start..gap.end - start)
     }
 
     pub(in crate::kernel) fn too_much_shared(&mut self, site: Caller, bytes: usize, limit: usize) {

@@ -200,6 +200,21 @@ pub fn out_of_bounds(
     with_machine(|machine| machine.out_of_bounds(instruction, start, index, shape, count));
 }
 
+/// Reports an `index` beyond the array of `len` that starts at `start`, within an element.
+#[cold]
+#[track_caller]
+pub fn outside_array(space: MemorySpace, start: Address, index: usize, len: usize, writes: bool) {
+    let action = if writes { Action::Write } else { Action::Read };
+    let instruction = Instruction { site: Location::caller(), space, action, width: 0 };
+    with_machine(|machine| machine.outside_array(instruction, start, index, len));
+}
+
+/// Lets these bytes of a struct be read although nothing has written them.
+#[track_caller]
+pub fn excuse_padding(space: MemorySpace, start: Address, bytes: usize) {
+    with_machine(|machine| machine.mark_initialized(space, start, bytes));
+}
+
 impl Machine {
     fn shared_array(
         &mut self,
@@ -260,6 +275,7 @@ impl Machine {
         }
         if ordering == Ordering::Release {
             self.fence(Scope::Device);
+            // This is the one atomic that does not depend on what was there before.
             self.mark_initialized(space, address, width);
         } else {
             // First, so that the check below knows what the releasing thread did to this element.
@@ -284,7 +300,6 @@ impl Machine {
         }
     }
 
-    /// A release store is the one atomic that does not depend on what was there before.
     fn mark_initialized(&mut self, space: MemorySpace, address: Address, width: usize) {
         if space == MemorySpace::Shared {
             self.shared[address.buffer]

@@ -17,8 +17,8 @@ pub use background::{
 };
 pub use flow::{Call, Loop, leave, spend_fuel};
 pub use memory::{
-    Address, Ordering, atomic, constant, declare_shared, is_aligned, launch_shared, out_of_bounds,
-    parameter, read, write,
+    Address, Ordering, atomic, constant, declare_shared, excuse_padding, is_aligned, launch_shared,
+    out_of_bounds, outside_array, parameter, read, write,
 };
 pub use warp::{Exchange, exchange, shuffle, sync_warp, whole_warp};
 
