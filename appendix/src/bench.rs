@@ -8,9 +8,21 @@ use warplab::emulator::{Config, Finding, Kind, Report, Site, device};
 use warplab::prelude::*;
 use warplab::{BoundsChecks, Session};
 
-use crate::experiment::{Counter, Experiment};
+use crate::counter::Counter;
 use crate::oracle::Expected;
 use crate::outcome::{Comparison, Outcome, Variant};
+
+/// One technique.
+pub struct Experiment {
+    /// Its name on the command line, and that of its page.
+    pub name: &'static str,
+    /// The technique, in one line.
+    pub idea: &'static str,
+    /// What to show beside each variant's time.
+    pub counters: &'static [Counter],
+    /// Makes the inputs, and hands each variant to the bench.
+    pub run: fn(&mut Bench) -> warplab::Result<()>,
+}
 
 /// How to run an experiment.
 #[derive(Clone, Default)]

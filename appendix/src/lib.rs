@@ -4,6 +4,7 @@
 pub mod basics;
 pub mod bench;
 pub mod cli;
+mod counter;
 pub mod experiment;
 pub mod experiments;
 pub mod oracle;

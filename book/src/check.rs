@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use crate::contents::SUMMARY;
 use crate::markdown::{self, Link};
-use crate::repository::{Repository, join, split};
+use crate::repository::{Repository, SUMMARY, join, split};
 
 /// A line for each fault.
 pub fn faults(repository: &Repository) -> Result<Vec<String>> {

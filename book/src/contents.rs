@@ -9,9 +9,7 @@ use serde_json::{Value, json};
 
 use crate::links::{Linker, listing_path, page_path};
 use crate::markdown;
-use crate::repository::{Repository, is_private};
-
-pub const SUMMARY: &str = "book/site/SUMMARY.md";
+use crate::repository::{Repository, SUMMARY, is_private};
 
 /// The whole book. Pages that this copy of the course lacks are left out.
 pub fn fill(repository: &Repository, outline: &[Value]) -> Result<Vec<Value>> {

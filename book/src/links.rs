@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::contents::SUMMARY;
 use crate::markdown::{self, Link};
-use crate::repository::{Repository, is_private, join, resolve, split};
+use crate::repository::{Repository, SUMMARY, is_private, join, resolve, split};
 
 pub struct Linker<'a> {
     repository: &'a Repository,

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use lab_schema::catalog::{Catalog, Entry};
 
+pub const SUMMARY: &str = "book/site/SUMMARY.md";
+
 pub struct Repository {
     root: PathBuf,
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::check::faults;
-use crate::contents::{SUMMARY, fill};
-use crate::repository::Repository;
+use crate::contents::fill;
+use crate::repository::{Repository, SUMMARY};
 
 const PAGE: &str = "docs/page.md";
 

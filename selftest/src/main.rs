@@ -12,6 +12,7 @@ mod counters;
 mod cpp;
 #[cfg(test)]
 mod functions;
+mod matrices;
 mod mistakes;
 mod sound;
 #[cfg(test)]

@@ -1,10 +1,10 @@
-//! A product of the user's own matrices, from `.npy` files.
+//! The matrices of a case, which may be the user's own, from `.npy` files.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::{inputs, oracle};
+use super::oracle;
 use crate::compare::sum_bound;
 use crate::{Answer, Case, Size, npy};
 
@@ -37,6 +37,20 @@ pub fn encode(case: &Case, answer: &Answer) -> Vec<u8> {
     npy::encode(&case.size[..2], &answer.values::<f32>())
 }
 
+/// The matrices A and B of a case.
+pub fn inputs(case: &Case) -> anyhow::Result<[Vec<f32>; 2]> {
+    let [m, n, k] = case.size.extents();
+    Ok([matrix(case, 0, [m, k])?, matrix(case, 1, [k, n])?])
+}
+
+/// The case's `position`th matrix: from the user's file, or else generated.
+pub(super) fn matrix(case: &Case, position: usize, shape: [usize; 2]) -> anyhow::Result<Vec<f32>> {
+    match case.files.get(position) {
+        Some(path) => read(path, shape),
+        None => Ok(case.floats(position as u64, shape[0] * shape[1])),
+    }
+}
+
 /// The rows and columns of the matrix in a file.
 pub(super) fn shape(path: &Path) -> Result<[usize; 2]> {
     match npy::shape(path)?[..] {
@@ -49,7 +63,7 @@ pub(super) fn shape(path: &Path) -> Result<[usize; 2]> {
 }
 
 /// The matrix in a file, whose header gave `shape` before.
-pub(super) fn read(path: &Path, shape: [usize; 2]) -> Result<Vec<f32>> {
+fn read(path: &Path, shape: [usize; 2]) -> Result<Vec<f32>> {
     let array = npy::read(path)?;
     ensure!(array.shape == shape, "{} changed during the run", path.display());
     Ok(array.values)

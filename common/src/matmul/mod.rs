@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use warplab::prelude::*;
 
 use self::cublas::Cublas;
+pub use self::files::inputs;
 pub use self::scratch::Scratch;
 use crate::compare::{Mismatch, Output, sum_bound};
 use crate::{Answer, Axis, Case, Cost, Size, Sizes, Task, Timer, Timing, Values};
@@ -112,20 +113,6 @@ pub fn default_sizes() -> Sizes {
             .into(),
         timed: Some([2048; 3].into()),
         bench: [1024, 2048, 4096, 4099, 8192].map(|extent| Size::from([extent; 3])).into(),
-    }
-}
-
-/// The matrices A and B of a case.
-pub fn inputs(case: &Case) -> anyhow::Result<[Vec<f32>; 2]> {
-    let [m, n, k] = case.size.extents();
-    Ok([matrix(case, 0, [m, k])?, matrix(case, 1, [k, n])?])
-}
-
-/// The case's `position`th matrix: from the user's file, or else generated.
-fn matrix(case: &Case, position: usize, shape: [usize; 2]) -> anyhow::Result<Vec<f32>> {
-    match case.files.get(position) {
-        Some(path) => files::read(path, shape),
-        None => Ok(case.floats(position as u64, shape[0] * shape[1])),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which answers an honest reduction in `f32` can give.
 
 use super::oracle::Truth;
-use super::{Operation, Source};
+use super::{Operation, Source, files};
 use crate::compare::{Mismatch, Output, UNIT_ROUNDOFF};
 use crate::{Case, Values};
 
@@ -48,6 +48,22 @@ fn compare(operation: Operation, truth: &Truth, roundings: usize, got: f32) -> O
         Operation::Max => (truth.max.into(), 0.0),
     };
     Output::vector("result", 1).close_to(&[got], |_| expected)
+}
+
+/// Refuses data for which a right answer could be an infinity or a NaN, and so could not be judged.
+pub fn vet(operation: Operation, case: &Case) -> anyhow::Result<()> {
+    if case.files.is_empty() {
+        return Ok(());
+    }
+    let Truth { positive, negative, .. } = Truth::of(&files::read(case)?.into());
+    let largest = positive.max(-negative);
+    let rounding = case.size[0].saturating_sub(1) as f64 * UNIT_ROUNDOFF;
+    anyhow::ensure!(
+        operation != Operation::Sum || largest * (1.0 + rounding) <= f32::MAX.into(),
+        "the values of one sign in {} add up to {largest:.2e}, so a sum in `f32` could overflow; scale them down",
+        case.files[0].display()
+    );
+    Ok(())
 }
 
 #[cfg(test)]

@@ -5,27 +5,18 @@ mod files;
 mod judge;
 mod on_device;
 mod operands;
+mod operation;
 pub mod oracle;
 pub mod sizes;
 mod source;
 mod streamed;
 
 pub use on_device::Reduction;
+pub use operation::Operation;
 pub use source::Source;
 pub use streamed::{StreamedSum, memory_cap};
 
 use crate::{Answer, Cost, Resident, Size};
-
-/// What a reduction computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    /// 0 for no values.
-    Sum,
-    /// +∞ for no values.
-    Min,
-    /// −∞ for no values.
-    Max,
-}
 
 /// What a reduction of this size takes, with all of its input on the device.
 fn cost(size: &Size) -> Cost {

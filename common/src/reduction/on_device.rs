@@ -179,7 +179,7 @@ impl Task for Reduction {
     }
 
     fn vet(&self, case: &Case) -> anyhow::Result<()> {
-        files::vet(self.operation, case)
+        judge::vet(self.operation, case)
     }
 
     fn output_endings(&self) -> &'static [&'static str] {

@@ -136,7 +136,7 @@ impl Task for StreamedSum {
             [PINNED, PAGEABLE].contains(&variant),
             "its `--variant` is `{PINNED}` or `{PAGEABLE}`, not `{variant}`"
         );
-        files::vet(Operation::Sum, case)
+        judge::vet(Operation::Sum, case)
     }
 
     fn output_endings(&self) -> &'static [&'static str] {

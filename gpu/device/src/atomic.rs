@@ -1,69 +1,8 @@
 //! Accesses that many threads may make to one element at once.
 
-use crate::backend::{Class, Update, Writable};
-use crate::{Buffer, Element, Position};
-
-/// A number of 32 or 64 bits: what atomics and shuffles work on.
-#[diagnostic::on_unimplemented(
-    message = "atomics and shuffles cannot work on a `{Self}`",
-    note = "they take integers and floats of 32 or 64 bits"
-)]
-pub trait Atomic: Element {
-    #[doc(hidden)]
-    const CLASS: Class;
-
-    /// What `update` makes of `self` and `operand`.
-    #[doc(hidden)]
-    fn updated(self, update: Update, operand: Self) -> Self;
-}
-
-/// An integer of 32 or 64 bits.
-pub trait AtomicInteger: Atomic {}
-
-macro_rules! integers {
-    ($class:ident: $($integer:ty)*) => {$(
-        impl AtomicInteger for $integer {}
-
-        impl Atomic for $integer {
-            const CLASS: Class = Class::$class;
-
-            #[inline(always)]
-            fn updated(self, update: Update, operand: Self) -> Self {
-                match update {
-                    Update::Add => self.wrapping_add(operand),
-                    Update::Min => self.min(operand),
-                    Update::Max => self.max(operand),
-                    Update::And => self & operand,
-                    Update::Or => self | operand,
-                    Update::Xor => self ^ operand,
-                    Update::Exchange => operand,
-                }
-            }
-        }
-    )*};
-}
-integers!(Unsigned: u32 u64 usize);
-integers!(Signed: i32 i64 isize);
-
-macro_rules! floats {
-    ($($float:ty)*) => {$(
-        impl Atomic for $float {
-            const CLASS: Class = Class::Float;
-
-            #[inline(always)]
-            fn updated(self, update: Update, operand: Self) -> Self {
-                match update {
-                    Update::Add => self + operand,
-                    Update::Min => self.min(operand),
-                    Update::Max => self.max(operand),
-                    Update::Exchange => operand,
-                    Update::And | Update::Or | Update::Xor => unreachable!("only for integers"),
-                }
-            }
-        }
-    )*};
-}
-floats!(f32 f64);
+use crate::backend::Writable;
+use crate::update::Update;
+use crate::{Atomic, AtomicInteger, Buffer, Position};
 
 /// Each update is indivisible, and returns the element's old value. It orders no other access: pair
 /// it with [`thread_fence`](crate::thread_fence), or use `store_release` and `load_acquire`.

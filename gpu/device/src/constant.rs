@@ -39,7 +39,11 @@ impl<T: Plain, const N: usize> Constant<T, N> {
     #[inline(always)]
     #[track_caller]
     pub fn buffer(&'static self) -> Buffer<T, InConstant> {
-        Buffer::new(InConstant::of(self), [N])
+        #[cfg(not(warplab_gpu))]
+        let start = InConstant::of::<T>(core::ptr::from_ref(self).addr(), self.name, N);
+        #[cfg(warplab_gpu)]
+        let start = InConstant::at((self.address)());
+        Buffer::new(start, [N])
     }
 
     /// The number of elements.

@@ -18,6 +18,7 @@ mod element;
 pub mod fast;
 mod indexing;
 pub mod integer;
+mod parameter;
 mod part;
 pub mod pipeline;
 mod plain;
@@ -29,10 +30,10 @@ mod sync;
 pub mod tensor;
 #[cfg(warplab_gpu)]
 mod unroll;
+mod update;
 pub mod warp;
 pub mod warpgroup;
 
-pub use atomic::{Atomic, AtomicInteger};
 pub use backend::{InConstant, InGlobal, InShared, Pointer, Writable};
 pub use buffer::{Buffer, Global, Position, Shared};
 pub use constant::Constant;
@@ -41,6 +42,7 @@ pub use plain::{NotAnArray, Plain};
 pub use position::{Dim3, block_dim, block_idx, grid_dim, lane_id, thread_idx};
 pub use print::Printable;
 pub use sync::{sync_threads, sync_warp, thread_fence, thread_fence_block};
+pub use update::{Atomic, AtomicInteger};
 pub use warp::{FULL_MASK, WARP_SIZE};
 
 /// The names that kernels use.
@@ -59,6 +61,7 @@ pub mod __private {
     pub use crate::backend::generated::*;
     #[cfg(not(warplab_gpu))]
     pub use crate::constant::Module;
+    pub use crate::parameter::parameter;
     pub use crate::plain::Leaf;
     pub use crate::shared::{ArrayOf, declared_shared, launch_shared};
     #[cfg(warplab_gpu)]

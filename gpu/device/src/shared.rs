@@ -152,7 +152,7 @@ pub fn declared_shared<A: ArrayOf<D, Element = T>, T: Plain, const D: usize>(
     ordinal: usize,
     name: &'static str,
 ) -> Shared<T, D> {
-    Shared::new(InShared::declare::<A, D>(ordinal, name), A::SHAPE)
+    Shared::new(InShared::declare::<A, T>(ordinal, name, &A::SHAPE), A::SHAPE)
 }
 
 /// The array of the kernel's `dynamic_shared!`.

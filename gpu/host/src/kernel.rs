@@ -9,11 +9,12 @@ use cust::stream::Stream;
 use cust::sys::{self, CUfunction_attribute};
 use warplab_device::__private::Module;
 use warplab_driver::{Backend, Failure, backend, require_context};
-use warplab_emulator::{BufferArg, Shape, StreamId};
+use warplab_emulator::{BufferArg, StreamId};
 
 use crate::cpp::{self, Passing, StandIn};
 use crate::error::check;
-use crate::{DeviceMemory, Dim3, Error, Launch, Plain, Result, Scalar, modules, timing};
+use crate::launch::shape;
+use crate::{DeviceMemory, Error, Launch, Plain, Result, Scalar, modules, timing};
 
 /// One argument of a launch.
 pub struct Argument<'a> {
@@ -180,8 +181,4 @@ impl Kernel<'_> {
         })?;
         watch.map_or(Ok(()), |start| timing::after_launch(start, stream, entry, function, &launch))
     }
-}
-
-pub(crate) fn shape(Dim3 { x, y, z }: Dim3) -> Shape {
-    Shape([x, y, z])
 }

@@ -2,6 +2,7 @@
 
 use cust::context::CurrentContext;
 use cust::stream::Stream;
+use warplab_emulator::Shape;
 
 use crate::{Dim3, Result};
 
@@ -51,4 +52,8 @@ impl<'a> Launch<'a> {
 #[track_caller]
 pub fn synchronize() -> Result<()> {
     Ok(CurrentContext::synchronize()?)
+}
+
+pub(crate) fn shape(Dim3 { x, y, z }: Dim3) -> Shape {
+    Shape([x, y, z])
 }

@@ -7,7 +7,7 @@ use cust::sys::{self, CUevent, CUfunction, CUfunction_attribute, CUstream};
 use serde::{Deserialize, Serialize};
 
 use crate::error::check;
-use crate::kernel::shape;
+use crate::launch::shape;
 use crate::{DeviceInfo, Launch, Result, synchronize};
 
 /// A point in a stream's work. `cust`'s own event cannot be recorded on the default stream.

@@ -2,7 +2,7 @@
 
 use warplab::prelude::*;
 
-use super::with_matrices;
+use crate::matrices::with_matrices;
 
 #[kernel]
 fn product(a: Global<f32>, b: Global<f32>, mut c: Global<f32>, m: usize, n: usize, k: usize) {

@@ -45,7 +45,6 @@ use common::{Exercise, Task};
 #[cfg(test)]
 pub use tests::tests;
 use warplab::emulator::Kind;
-use warplab::prelude::*;
 
 use crate::vectors::Vector;
 
@@ -203,17 +202,4 @@ fn named(name: &'static str, mut row: (Exercise, Expected)) -> (Exercise, Expect
 /// The matrix product, without its empty cases.
 fn matmul(product: OnHost) -> Matmul {
     Matmul::on_host(product).with_sizes(|sizes| sizes.edges.retain(|size| !size.contains(&0)))
-}
-
-/// Copies A and B to the device, lets `launch` fill a zeroed C, and copies that back.
-pub fn with_matrices(
-    a: &[f32],
-    b: &[f32],
-    outputs: usize,
-    launch: impl FnOnce(&DeviceBuffer<f32>, &DeviceBuffer<f32>, &mut DeviceBuffer<f32>) -> Result<()>,
-) -> Result<Vec<f32>> {
-    let (a, b) = (DeviceBuffer::from_slice(a)?, DeviceBuffer::from_slice(b)?);
-    let mut c = DeviceBuffer::zeroed(outputs)?;
-    launch(&a, &b, &mut c)?;
-    Ok(c.as_host_vec()?)
 }

@@ -2,7 +2,7 @@
 
 use warplab::prelude::*;
 
-use super::with_matrices;
+use crate::matrices::with_matrices;
 
 const T: usize = 16;
 

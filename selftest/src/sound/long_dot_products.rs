@@ -17,5 +17,5 @@ fn product(a: Global<f32>, b: Global<f32>, mut c: Global<f32>, m: usize, n: usiz
 
 pub fn run(a: &[f32], b: &[f32], m: usize, n: usize, k: usize) -> Result<Vec<f32>> {
     let launch = Launch::new((n.div_ceil(16), m.div_ceil(16)), (16, 16));
-    crate::mistakes::with_matrices(a, b, m * n, |a, b, c| product(launch, a, b, c, m, n, k))
+    crate::matrices::with_matrices(a, b, m * n, |a, b, c| product(launch, a, b, c, m, n, k))
 }

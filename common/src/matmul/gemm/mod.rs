@@ -12,7 +12,7 @@ use warplab::prelude::*;
 
 pub use self::problem::Problem;
 use super::cublas::Cublas;
-use super::{Operands, default_sizes, files, inputs, matrix, oracle};
+use super::{Operands, default_sizes, files, inputs, oracle};
 use crate::compare::{Mismatch, Output, sum_bound};
 use crate::{Answer, Case, Cost, Resident, Size, Sizes, Task, Timer, Timing, Values};
 
@@ -87,7 +87,7 @@ struct Input {
 impl Input {
     fn of(case: &Case) -> anyhow::Result<Self> {
         let (problem, [a, b]) = (Problem::of(case)?, inputs(case)?);
-        let c = (problem.beta != 0.0).then(|| matrix(case, 2, [problem.m, problem.n]));
+        let c = (problem.beta != 0.0).then(|| files::matrix(case, 2, [problem.m, problem.n]));
         Ok(Self { problem, a, b, c: c.transpose()? })
     }
 

@@ -10,6 +10,7 @@ pub use emulated::*;
 #[cfg(warplab_gpu)]
 pub use ptx::*;
 
+use crate::update::Update;
 use crate::{Atomic, Element};
 
 /// An address in one kind of GPU memory. Only a [`Buffer`](crate::Buffer) can make one, and it checks
@@ -64,26 +65,6 @@ pub trait Writable: Pointer {
 
     /// An atomic store that earlier accesses stay before.
     fn store_release<T: Atomic>(self, value: T);
-}
-
-/// How an atomic reads the bits of its type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Class {
-    Unsigned,
-    Signed,
-    Float,
-}
-
-/// What an atomic does with its operand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Update {
-    Add,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    Exchange,
 }
 
 /// How a shuffle finds its source lane.

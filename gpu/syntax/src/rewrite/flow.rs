@@ -6,7 +6,7 @@
 
 use syn::{Attribute, Block, Expr, ExprClosure, parse_quote, parse_quote_spanned};
 
-use super::start_of;
+use super::tokens::start_of;
 use crate::Target;
 
 pub fn mark_loop(expr: &mut Expr, target: Target) {

@@ -8,9 +8,9 @@ mod indexing;
 mod path;
 mod printf;
 mod shared;
+mod tokens;
 mod unroll;
 
-use proc_macro2::Span;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
@@ -18,6 +18,7 @@ use syn::{
     Attribute, Block, Error, Expr, Item, Macro, Result, Signature, Stmt, Token, parse_quote,
 };
 
+use self::tokens::is_named;
 use crate::Target;
 
 pub fn kernel_body(body: &mut Block, target: Target) -> Result<()> {
@@ -71,7 +72,7 @@ impl Rewriter {
     /// The replacement for a macro call, if it is one of ours.
     fn rewrite_macro(&mut self, call: &mut Macro) -> Option<Expr> {
         if is_named(call, "gpu_printf") {
-            let expanded = printf::expand(call, self);
+            let expanded = printf::expand(call, self.target, self);
             return expanded.map_err(|error| self.note(Err(error))).ok();
         }
         // Such as `assert!(x[i] > 0)`. Arguments that are not expressions stay as they are.
@@ -139,16 +140,4 @@ impl VisitMut for Rewriter {
     // What stands in types and generic arguments is evaluated while compiling.
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
     fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
-}
-
-fn is_named(call: &Macro, name: &str) -> bool {
-    call.path.segments.last().is_some_and(|last| last.ident == name)
-}
-
-/// The span of the first token.
-fn start_of(tokens: &impl ToTokens) -> Span {
-    match tokens.to_token_stream().into_iter().next() {
-        Some(proc_macro2::TokenTree::Group(group)) => group.span_open(),
-        first => first.map_or_else(Span::call_site, |token| token.span()),
-    }
 }

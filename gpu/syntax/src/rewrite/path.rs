@@ -7,7 +7,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, Ident, Member, Type, parse_quote_spanned};
 
 use super::shared::Declared;
-use super::start_of;
+use super::tokens::start_of;
 
 /// What is done at the end of a path.
 pub enum Access {

@@ -5,7 +5,7 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, Ident, Lit, Macro, Result, Token, parse_quote_spanned};
 
-use super::{Rewriter, start_of};
+use super::tokens::start_of;
 use crate::Target;
 
 /// CUDA's limit.
@@ -20,7 +20,7 @@ struct Format {
     names: Vec<Option<String>>,
 }
 
-pub fn expand(call: &Macro, rewriter: &mut Rewriter) -> Result<Expr> {
+pub fn expand(call: &Macro, target: Target, rewriter: &mut impl VisitMut) -> Result<Expr> {
     let mut given =
         call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter();
     let Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })) = given.next() else {
@@ -52,7 +52,7 @@ pub fn expand(call: &Macro, rewriter: &mut Rewriter) -> Result<Expr> {
     }
 
     let (span, Format { rust, c, .. }) = (start_of(call), format);
-    Ok(match rewriter.target {
+    Ok(match target {
         Target::Emulator => parse_quote_spanned!(span=>
             ::warplab::__private::print(::std::format_args!(#rust #(, ::warplab::__private::Printed::new(#arguments))*))
         ),

@@ -6,7 +6,7 @@
 use syn::visit::Visit;
 use syn::{Block, Error, Expr, Pat, PatIdent, Result, Stmt, Type, parse_quote_spanned};
 
-use super::{is_named, start_of};
+use super::tokens::{is_named, start_of};
 
 /// A `shared!` array that may have rows. Knowing its type, the kernel can take `tile[row]` as an array.
 pub struct Declared {

@@ -124,7 +124,7 @@ impl VisitMut for Exits<'_> {
             }
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => {
                 let message = "an unrolled loop cannot be left early; put an `if` around the rest of its body";
-                self.error = Some(Error::new(super::start_of(expr), message));
+                self.error = Some(Error::new(super::tokens::start_of(expr), message));
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }

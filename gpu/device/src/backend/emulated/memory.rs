@@ -3,10 +3,10 @@
 use warplab_emulator::MemorySpace;
 use warplab_emulator::thread::{self, Address, Ordering};
 
-use crate::backend::{Pointer, Update, Writable};
+use crate::backend::{Pointer, Writable};
 use crate::element::{from_bits, recast, to_bits};
-use crate::shared::ArrayOf;
-use crate::{Atomic, Constant, Element};
+use crate::update::Update;
+use crate::{Atomic, Element};
 
 /// An address in device memory.
 #[derive(Clone, Copy)]
@@ -28,11 +28,12 @@ impl InGlobal {
 
 impl InShared {
     #[track_caller]
-    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(
-        ordinal: usize,
-        name: &'static str,
-    ) -> Self {
-        Self(thread::declare_shared(ordinal, name, size_of::<A::Element>(), &A::SHAPE))
+    #[expect(
+        clippy::extra_unused_type_parameters,
+        reason = "a GPU needs the array's size as a constant"
+    )]
+    pub(crate) fn declare<Array, T>(ordinal: usize, name: &'static str, shape: &[usize]) -> Self {
+        Self(thread::declare_shared(ordinal, name, size_of::<T>(), shape))
     }
 
     #[track_caller]
@@ -44,9 +45,8 @@ impl InShared {
 
 impl InConstant {
     #[track_caller]
-    pub(crate) fn of<T, const N: usize>(constant: &'static Constant<T, N>) -> Self {
-        let key = std::ptr::from_ref(constant).addr();
-        Self(thread::constant(key, constant.name, size_of::<T>(), N))
+    pub(crate) fn of<T>(key: usize, name: &'static str, len: usize) -> Self {
+        Self(thread::constant(key, name, size_of::<T>(), len))
     }
 }
 

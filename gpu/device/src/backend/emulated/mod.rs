@@ -9,6 +9,7 @@ use std::f64::consts::TAU;
 pub use integer::*;
 pub use memory::{InConstant, InGlobal, InShared};
 pub use tensor::*;
+use warplab_emulator::limits::WARP_SIZE;
 pub use warplab_emulator::tensor::{from_f16, to_f16, to_tf32};
 use warplab_emulator::thread::{self, Queue, Scope};
 pub use warplab_emulator::thread::{
@@ -16,7 +17,6 @@ pub use warplab_emulator::thread::{
 };
 
 use super::{Approximate, Shuffle};
-use crate::WARP_SIZE;
 
 pub const CHECKS_BOUNDS: bool = true;
 
@@ -84,13 +84,7 @@ pub mod generated {
 
     pub use warplab_emulator::thread::{Call, Loop, leave, spend_fuel};
 
-    use super::InGlobal;
-    use crate::{Global, Plain, Printable};
-
-    /// The kernel's `index`th buffer parameter, of `len` elements.
-    pub fn parameter<T: Plain>(index: usize, len: usize) -> Global<T> {
-        Global::new(InGlobal::parameter(index), [len])
-    }
+    use crate::Printable;
 
     /// Adds to the launch's output.
     #[track_caller]

@@ -2,11 +2,12 @@
 
 use std::array::from_fn;
 
+use warplab_emulator::limits::WARP_SIZE;
 use warplab_emulator::tensor::{add_products, from_f16};
 use warplab_emulator::thread::{self, Queue, lane_id};
 
 use super::InShared;
-use crate::{Pointer, WARP_SIZE};
+use crate::Pointer;
 
 /// The bytes of eight `f16`s.
 const RUN_BYTES: usize = 16;

@@ -1,11 +1,12 @@
 //! Atomics on a GPU.
 
-#[cfg(target_arch = "nvptx64")]
-use super::asm;
 use super::{InGlobal, InShared};
-use crate::backend::{Class, Update, Writable};
+use crate::backend::Writable;
 use crate::element::{from_bits, to_bits};
+use crate::update::{Class, Update};
 use crate::{Atomic, Element};
+#[cfg(target_arch = "nvptx64")]
+use core::arch::asm;
 
 /// One instruction, `$stem` followed by the width of `T`, from `$input`s to a `T`.
 macro_rules! instruction {

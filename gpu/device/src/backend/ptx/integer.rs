@@ -1,7 +1,7 @@
 //! Integer instructions on a GPU.
 
 #[cfg(target_arch = "nvptx64")]
-use super::asm;
+use core::arch::asm;
 
 /// Each row is a function of 32-bit operands, the register class of its result, and its instruction.
 macro_rules! instructions {

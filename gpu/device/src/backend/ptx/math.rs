@@ -1,8 +1,8 @@
 //! Floating-point functions on a GPU.
 
-#[cfg(target_arch = "nvptx64")]
-use super::asm;
 use crate::backend::Approximate;
+#[cfg(target_arch = "nvptx64")]
+use core::arch::asm;
 
 #[inline(always)]
 pub fn approximate(function: Approximate, x: f32) -> f32 {

@@ -8,12 +8,11 @@
 use core::ffi::c_char;
 use core::panic::Location;
 
-#[cfg(target_arch = "nvptx64")]
-use super::asm;
+use crate::Element;
 use crate::backend::Pointer;
 use crate::element::recast;
-use crate::shared::ArrayOf;
-use crate::{Constant, Element};
+#[cfg(target_arch = "nvptx64")]
+use core::arch::asm;
 
 /// An address in device memory.
 #[derive(Clone, Copy)]
@@ -35,9 +34,10 @@ struct Words<const N: usize>([u32; N]);
 impl InShared {
     /// Each copy of this instruction is an array of its own, so it stands once, at a kernel's top.
     #[inline(always)]
-    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(
+    pub(crate) fn declare<Array, T>(
         _ordinal: usize,
         _name: &'static str,
+        _shape: &[usize],
     ) -> Self {
         let address: *mut u8;
         // SAFETY: it only declares memory, and takes its address.
@@ -45,7 +45,7 @@ impl InShared {
             asm!(
                 "{{ .shared .align 16 .b8 array[{bytes}]; mov.u64 {address}, array; }}",
                 address = out(reg64) address,
-                bytes = const size_of::<A>(),
+                bytes = const size_of::<Array>(),
                 options(nostack, nomem),
             );
         }
@@ -100,12 +100,17 @@ impl InShared {
 
 impl InConstant {
     #[inline(always)]
-    pub(crate) fn of<T, const N: usize>(constant: &'static Constant<T, N>) -> Self {
-        Self((constant.address)())
+    pub(crate) fn at(address: *mut u8) -> Self {
+        Self(address)
     }
 }
 
 impl InGlobal {
+    #[inline(always)]
+    pub(crate) fn at(address: *mut u8) -> Self {
+        Self(address)
+    }
+
     #[inline(always)]
     pub(super) fn write<V: Copy>(self, value: V) {
         // SAFETY: `Buffer` keeps the address in bounds, and `V` is made of elements, which are plain bits.

@@ -123,17 +123,5 @@ pub fn ballot(_name: &'static str, mask: u32, vote: bool) -> u32 {
 
 /// What the code that `#[kernel]` generates calls.
 pub mod generated {
-    use super::InGlobal;
     pub use super::print::{Argument, Template, print};
-    use crate::{Global, Plain};
-
-    /// A buffer parameter, from the two values that the launcher passes for it.
-    ///
-    /// # Safety
-    ///
-    /// `start` points to `len` elements of device memory.
-    #[inline(always)]
-    pub unsafe fn parameter<T: Plain>(start: *mut u8, len: usize) -> Global<T> {
-        Global::new(InGlobal(start), [len])
-    }
 }

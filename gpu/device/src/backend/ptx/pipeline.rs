@@ -1,8 +1,8 @@
 //! Asynchronous copies on a GPU.
 
-#[cfg(target_arch = "nvptx64")]
-use super::asm;
 use super::{InGlobal, InShared};
+#[cfg(target_arch = "nvptx64")]
+use core::arch::asm;
 
 #[inline(always)]
 pub fn copy_async(to: InShared, from: InGlobal, bytes: usize) {

@@ -5,7 +5,7 @@
 
 use super::InShared;
 #[cfg(target_arch = "nvptx64")]
-use super::asm;
+use core::arch::asm;
 
 #[inline(always)]
 pub fn to_f16(value: f32) -> u16 {

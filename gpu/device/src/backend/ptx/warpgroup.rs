@@ -2,7 +2,7 @@
 
 use super::InShared;
 #[cfg(target_arch = "nvptx64")]
-use super::asm;
+use core::arch::asm;
 
 /// A GPU needs no record of its groups.
 #[derive(Clone, Copy, Default)]

@@ -1,0 +1,17 @@
+//! Questions about the student's tokens.
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::Macro;
+
+pub fn is_named(call: &Macro, name: &str) -> bool {
+    call.path.segments.last().is_some_and(|last| last.ident == name)
+}
+
+/// The span of the first token.
+pub fn start_of(tokens: &impl ToTokens) -> Span {
+    match tokens.to_token_stream().into_iter().next() {
+        Some(proc_macro2::TokenTree::Group(group)) => group.span_open(),
+        first => first.map_or_else(Span::call_site, |token| token.span()),
+    }
+}
