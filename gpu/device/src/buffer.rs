@@ -4,7 +4,8 @@ use core::marker::PhantomData;
 use core::ops::{Bound, RangeBounds};
 
 use crate::backend::{CHECKS_BOUNDS, InGlobal, InShared, Pointer, Writable};
-use crate::{Element, Plain};
+use crate::plain::zeroed;
+use crate::{Element, Plain, access};
 
 /// A kernel's parameter for device memory. The kernel may write to it if the parameter is `mut`.
 pub type Global<T, const D: usize = 1> = Buffer<T, InGlobal, D>;
@@ -107,7 +108,20 @@ impl<T: Plain, P: Pointer, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: impl Position<D>) -> T {
-        T::load_from(self.locate(index.indices(), 1, false))
+        if !T::IS_NUMBER {
+            return access::load(self.locate(index.indices(), 1, false));
+        }
+        let [value] = self.load_numbers(index);
+        value
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn load_numbers<const N: usize>(&self, index: impl Position<D>) -> [T; N] {
+        match self.locate(index.indices(), N, false) {
+            Some(pointer) => pointer.load(),
+            None => [zeroed(); N],
+        }
     }
 
     /// Whether an access to `N` elements may start at element 0. It may in a whole allocation, but a
@@ -129,8 +143,17 @@ impl<T: Plain, P: Writable, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
     pub fn store(&mut self, index: impl Position<D>, value: T) {
-        if let Some(pointer) = self.locate(index.indices(), 1, true) {
-            value.store_to(pointer);
+        if !T::IS_NUMBER {
+            return access::store(self.locate(index.indices(), 1, true), value);
+        }
+        self.store_numbers(index, [value]);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn store_numbers<const N: usize>(&mut self, index: impl Position<D>, values: [T; N]) {
+        if let Some(pointer) = self.locate(index.indices(), N, true) {
+            pointer.store(values);
         }
     }
 }
@@ -151,10 +174,7 @@ impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
     #[track_caller]
     pub fn load_wide<const N: usize>(&self, index: impl Position<D>) -> [T; N] {
         const { check_width(size_of::<[T; N]>()) };
-        match self.locate(index.indices(), N, false) {
-            Some(pointer) => pointer.load(),
-            None => [T::default(); N],
-        }
+        self.load_numbers(index)
     }
 }
 
@@ -171,9 +191,7 @@ impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
     #[track_caller]
     pub fn store_wide<const N: usize>(&mut self, index: impl Position<D>, values: [T; N]) {
         const { check_width(size_of::<[T; N]>()) };
-        if let Some(pointer) = self.locate(index.indices(), N, true) {
-            pointer.store(values);
-        }
+        self.store_numbers(index, values);
     }
 }
 

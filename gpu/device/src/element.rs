@@ -1,7 +1,10 @@
-//! The types that GPU memory and kernel arguments can hold.
+//! The numbers that GPU memory can hold.
+
+use crate::plain::Leaf;
+use crate::{NotAnArray, Plain, Scalar};
 
 /// A number that a buffer can hold: an integer of 8 to 64 bits, `f32` or `f64`. Other elements are
-/// only [`Plain`](crate::Plain).
+/// only [`Plain`].
 ///
 /// # Safety
 ///
@@ -10,19 +13,7 @@
     message = "`{Self}` is not a number that GPU memory can hold",
     note = "this takes integers of 8 to 64 bits, `f32` and `f64`"
 )]
-pub unsafe trait Element: Scalar + Default + PartialOrd {}
-
-/// A value that a launch can pass to a kernel: a number, a `bool`, or an array or `#[device]` type
-/// made of them.
-///
-/// # Safety
-///
-/// The type has the same layout on the host and on the GPU, and holds no pointer.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot take a `{Self}`",
-    note = "kernels take `Global<T>` buffers, numbers, `bool`s, and arrays or `#[device]` types of those"
-)]
-pub unsafe trait Scalar: Copy + Send + 'static {}
+pub unsafe trait Element: NotAnArray + Default + PartialOrd {}
 
 macro_rules! numbers {
     ($($number:ty)*) => {$(
@@ -30,14 +21,21 @@ macro_rules! numbers {
         unsafe impl Scalar for $number {}
         // SAFETY: as above.
         unsafe impl Element for $number {}
+        impl NotAnArray for $number {}
+
+        // SAFETY: it is its own leaf.
+        unsafe impl Plain for $number {
+            const HAS_BOOL: bool = false;
+            const IS_NUMBER: bool = true;
+
+            #[inline(always)]
+            fn leaves(start: usize, visit: &mut impl FnMut(Leaf)) {
+                visit(Leaf { offset: start, bytes: size_of::<Self>(), is_bool: false });
+            }
+        }
     )*};
 }
 numbers!(u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);
-
-// SAFETY: it is one byte everywhere.
-unsafe impl Scalar for bool {}
-// SAFETY: an array's layout follows from its element's.
-unsafe impl<T: Scalar, const N: usize> Scalar for [T; N] {}
 
 const _: () = assert!(size_of::<usize>() == 8, "CUDA needs a 64-bit host");
 

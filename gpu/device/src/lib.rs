@@ -10,6 +10,7 @@
     allow(internal_features)
 )]
 
+mod access;
 mod atomic;
 mod backend;
 mod buffer;
@@ -25,6 +26,7 @@ mod plain;
 mod position;
 mod print;
 mod refusals;
+mod scalar;
 mod shared;
 mod sync;
 pub mod tensor;
@@ -37,10 +39,11 @@ pub mod warpgroup;
 pub use backend::{InConstant, InGlobal, InShared, Pointer, Writable};
 pub use buffer::{Buffer, Global, Position, Shared};
 pub use constant::Constant;
-pub use element::{Element, Scalar};
+pub use element::Element;
 pub use plain::{NotAnArray, Plain};
 pub use position::{Dim3, block_dim, block_idx, grid_dim, lane_id, thread_idx};
 pub use print::Printable;
+pub use scalar::Scalar;
 pub use sync::{sync_threads, sync_warp, thread_fence, thread_fence_block};
 pub use update::{Atomic, AtomicInteger};
 pub use warp::{FULL_MASK, WARP_SIZE};

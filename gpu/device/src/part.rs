@@ -8,9 +8,9 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 use core::ptr;
 
-use crate::Plain;
 use crate::backend::{CHECKS_BOUNDS, Pointer, Writable};
 use crate::plain::zeroed;
+use crate::{Plain, access};
 
 /// A value copied out of GPU memory.
 pub struct Loaded<T>(pub(crate) T);
@@ -75,7 +75,7 @@ impl<T: Plain, P: Pointer> Part<T, P> {
     #[inline(always)]
     #[track_caller]
     pub fn part_load(self) -> Loaded<T> {
-        Loaded(T::load_from(self.start))
+        Loaded(access::load(self.start))
     }
 }
 
@@ -83,9 +83,7 @@ impl<T: Plain, P: Writable> Part<T, P> {
     #[inline(always)]
     #[track_caller]
     pub fn part_store(self, value: T) {
-        if let Some(start) = self.start {
-            value.store_to(start);
-        }
+        access::store(self.start, value);
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ pub use emulated::*;
 pub use ptx::*;
 
 use crate::update::Update;
-use crate::{Atomic, Element};
+use crate::{Atomic, Plain};
 
 /// An address in one kind of GPU memory. Only a [`Buffer`](crate::Buffer) can make one, and it checks
 /// bounds first. A function that takes any kind of buffer takes a `Buffer<T, impl Pointer>`.
@@ -22,8 +22,8 @@ pub trait Pointer: Copy {
     /// Whether the address is a multiple of `bytes`.
     fn is_aligned(self, bytes: usize) -> bool;
 
-    /// One load of 1, 2, 4, 8 or 16 bytes.
-    fn load<T: Element, const N: usize>(self) -> [T; N];
+    /// One load of numbers that make 1, 2, 4, 8 or 16 bytes. `Buffer` asks for no other `T`.
+    fn load<T: Plain, const N: usize>(self) -> [T; N];
 
     /// Reports that `count` elements at `index` do not fit in `shape`, which starts here.
     fn out_of_bounds<const D: usize>(
@@ -51,8 +51,8 @@ pub trait Pointer: Copy {
 /// An address in memory that kernels can change.
 #[diagnostic::on_unimplemented(message = "a kernel cannot write to constant memory")]
 pub trait Writable: Pointer {
-    /// One store of 1, 2, 4, 8 or 16 bytes.
-    fn store<T: Element, const N: usize>(self, values: [T; N]);
+    /// One store of numbers that make 1, 2, 4, 8 or 16 bytes.
+    fn store<T: Plain, const N: usize>(self, values: [T; N]);
 
     /// An atomic update. Returns the old value.
     fn update<T: Atomic>(self, update: Update, operand: T) -> T;

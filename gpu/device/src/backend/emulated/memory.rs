@@ -6,7 +6,7 @@ use warplab_emulator::thread::{self, Address, Ordering};
 use crate::backend::{Pointer, Writable};
 use crate::element::{from_bits, recast, to_bits};
 use crate::update::Update;
-use crate::{Atomic, Element};
+use crate::{Atomic, Plain};
 
 /// An address in device memory.
 #[derive(Clone, Copy)]
@@ -97,7 +97,7 @@ macro_rules! pointer {
 
             #[inline(always)]
             #[track_caller]
-            fn load<T: Element, const N: usize>(self) -> [T; N] {
+            fn load<T: Plain, const N: usize>(self) -> [T; N] {
                 // SAFETY: any bits make elements.
                 with_bits_of!([T; N], Bits => unsafe { recast(thread::read::<Bits>($space, self.0)) })
             }
@@ -128,7 +128,7 @@ macro_rules! writable {
         impl Writable for $pointer {
             #[inline(always)]
             #[track_caller]
-            fn store<T: Element, const N: usize>(self, values: [T; N]) {
+            fn store<T: Plain, const N: usize>(self, values: [T; N]) {
                 // SAFETY: elements have no padding, so their bits make an integer.
                 with_bits_of!([T; N], Bits => thread::write::<Bits>($space, self.0, unsafe { recast(values) }))
             }

@@ -4,7 +4,7 @@ use super::{InGlobal, InShared};
 use crate::backend::Writable;
 use crate::element::{from_bits, to_bits};
 use crate::update::{Class, Update};
-use crate::{Atomic, Element};
+use crate::{Atomic, Plain};
 #[cfg(target_arch = "nvptx64")]
 use core::arch::asm;
 
@@ -38,7 +38,7 @@ macro_rules! writable {
     ($pointer:ident, $space:literal) => {
         impl Writable for $pointer {
             #[inline(always)]
-            fn store<T: Element, const N: usize>(self, values: [T; N]) {
+            fn store<T: Plain, const N: usize>(self, values: [T; N]) {
                 self.write(values);
             }
 

@@ -8,7 +8,7 @@
 use core::ffi::c_char;
 use core::panic::Location;
 
-use crate::Element;
+use crate::Plain;
 use crate::backend::Pointer;
 use crate::element::recast;
 #[cfg(target_arch = "nvptx64")]
@@ -138,7 +138,7 @@ impl Pointer for InGlobal {
     }
 
     #[inline(always)]
-    fn load<T: Element, const N: usize>(self) -> [T; N] {
+    fn load<T: Plain, const N: usize>(self) -> [T; N] {
         // SAFETY: `Buffer` keeps the address in bounds, and any bits make elements.
         unsafe {
             match size_of::<[T; N]>() {
@@ -172,7 +172,7 @@ macro_rules! offset_pointer {
             }
 
             #[inline(always)]
-            fn load<T: Element, const N: usize>(self) -> [T; N] {
+            fn load<T: Plain, const N: usize>(self) -> [T; N] {
                 let (half, a, b, c, d): (u16, u32, u32, u32, u32);
                 // SAFETY: `Buffer` keeps the address in bounds, and any bits make elements.
                 unsafe {
