@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::Action;
+use crate::action::Action;
 use crate::memory::Memory;
 use crate::queue::{Clock, Queued};
 use crate::site::Caller;

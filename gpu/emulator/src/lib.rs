@@ -3,6 +3,7 @@
 //! Host code talks to the [`Device`], through the driver layer. Kernels talk to [`thread`], through
 //! the device API. What the emulator saw comes back as a [`Report`].
 
+mod action;
 mod bits;
 mod config;
 mod counters;
@@ -15,6 +16,7 @@ mod panic;
 mod progress;
 mod queue;
 mod report;
+mod shape;
 mod site;
 pub mod tensor;
 mod trace;
@@ -24,13 +26,12 @@ pub use config::{Config, Waits};
 pub use counters::{Counters, Traffic};
 pub use device::{Device, Observer, device};
 pub use error::{Error, ErrorCode};
-pub use kernel::{BufferArg, Launch, Shape, debugger, thread};
-pub use memory::MemoryKind;
+pub use kernel::{BufferArg, Launch, debugger, thread};
+pub use memory::{BufferUse, MemoryKind};
 pub use panic::{Panic, catch_panic};
 pub use progress::{Progress, progress};
-pub use queue::{EventId, StreamId};
-pub use report::{
-    AccessPattern, BufferUse, KernelReport, LineCounters, MemorySpace, Operation, Report,
-};
+pub use queue::{EventId, Operation, StreamId};
+pub use report::{AccessPattern, KernelReport, LineCounters, MemorySpace, Report};
+pub use shape::Shape;
 pub use trace::{Call, Job, Trace};
 pub use warplab_findings::{Finding, Kind, Label, Site, limits};

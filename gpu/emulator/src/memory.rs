@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr::NonNull;
 
+use serde::{Deserialize, Serialize};
+
 use crate::bits::ByteSet;
-use crate::{BufferUse, Error, ErrorCode};
+use crate::{Error, ErrorCode};
 
 /// The alignment that CUDA promises.
 const ALIGNMENT: usize = 256;
@@ -42,6 +44,25 @@ pub(crate) struct Allocation {
 
 // SAFETY: the allocation owns its bytes, as a `Box` would.
 unsafe impl Send for Allocation {}
+
+/// What kernels did with one device buffer, for explaining a wrong result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BufferUse {
+    /// The first kernel parameter that it was passed as.
+    pub name: String,
+    /// Its length, in that parameter's elements.
+    pub len: usize,
+    /// The size of one element.
+    pub element_bytes: usize,
+    /// Whether the host copied data into it.
+    pub uploaded: bool,
+    /// Whether the host copied data out of it.
+    pub downloaded: bool,
+    /// The elements that no kernel read.
+    pub unread: Vec<Range<usize>>,
+    /// The elements that no kernel wrote.
+    pub unwritten: Vec<Range<usize>>,
+}
 
 impl Allocation {
     pub fn address(&self) -> u64 {

@@ -2,8 +2,19 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use crate::site::Origin;
-use crate::{Error, ErrorCode, Operation};
+use crate::{Error, ErrorCode, Site};
+
+/// A launch, copy or fill that the host queued.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    /// Such as "the copy of 64 bytes to the host on stream 1".
+    pub description: String,
+    /// The host line that queued it.
+    pub site: Option<Site>,
+}
 
 /// A stream; 0 is the default one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

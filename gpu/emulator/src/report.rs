@@ -1,10 +1,8 @@
 //! Everything that the emulator saw in one run.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Counters, Finding, Shape, Site, Trace};
+use crate::{BufferUse, Counters, Finding, Operation, Shape, Site, Trace};
 
 /// More findings than this are nearly always echoes of the first ones.
 const MAX_FINDINGS: usize = 8;
@@ -69,15 +67,6 @@ impl Report {
         kernel.barriers.sort();
         kernel.barriers.dedup();
     }
-}
-
-/// A launch, copy or fill that the host queued.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Operation {
-    /// Such as "the copy of 64 bytes to the host on stream 1".
-    pub description: String,
-    /// The host line that queued it.
-    pub site: Option<Site>,
 }
 
 /// One kernel, summed over its launches.
@@ -175,23 +164,4 @@ impl AccessPattern {
     fn is_worse_than(&self, other: &Self) -> bool {
         self.cost - self.least_cost > other.cost - other.least_cost
     }
-}
-
-/// What kernels did with one device buffer, for explaining a wrong result.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct BufferUse {
-    /// The first kernel parameter that it was passed as.
-    pub name: String,
-    /// Its length, in that parameter's elements.
-    pub len: usize,
-    /// The size of one element.
-    pub element_bytes: usize,
-    /// Whether the host copied data into it.
-    pub uploaded: bool,
-    /// Whether the host copied data out of it.
-    pub downloaded: bool,
-    /// The elements that no kernel read.
-    pub unread: Vec<Range<usize>>,
-    /// The elements that no kernel wrote.
-    pub unwritten: Vec<Range<usize>>,
 }

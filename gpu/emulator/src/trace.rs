@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::action::Action;
 use crate::footprint::{Footprint, Touch};
-use crate::kernel::Action;
 use crate::queue::Clock;
 use crate::site::{Caller, Origin};
 use crate::{Site, StreamId};

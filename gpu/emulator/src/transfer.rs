@@ -4,8 +4,8 @@ use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 
 use crate::Error;
+use crate::action::Action;
 use crate::footprint::Touch;
-use crate::kernel::Action;
 use crate::memory::{Allocation, Memory, MemoryKind};
 
 /// Where the bytes of a transfer come from.

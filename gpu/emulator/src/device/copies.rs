@@ -2,8 +2,8 @@
 //! asynchronous one.
 
 use super::{Device, Work};
+use crate::action::Action;
 use crate::footprint::Footprint;
-use crate::kernel::Action;
 use crate::memory::{MemoryKind, POISON};
 use crate::site::Origin;
 use crate::transfer::{Source, Transfer, touch};

@@ -1,8 +1,9 @@
 //! Runs the queued work that the host has waited for.
 
 use super::{Device, Work};
+use crate::action::Action;
 use crate::footprint::{Footprint, Touch};
-use crate::kernel::{self, Action};
+use crate::kernel;
 use crate::queue::Queued;
 use crate::transfer::touch;
 use crate::{Error, Finding, Kind};

@@ -1,44 +1,16 @@
 //! Checks, counts and performs one thread's access to memory.
 
-use std::fmt;
 use std::ptr::NonNull;
 
+use super::address::Address;
 use super::faults::{Access, Race};
+use super::ids::Stamp;
 use super::machine::Machine;
 use super::order::{Observer, Place};
 use super::requests::Instruction;
-use super::shadow::Stamp;
-use super::thread::Address;
 use crate::MemorySpace;
+use crate::action::Action;
 use crate::site::Caller;
-
-/// What an access does to memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Action {
-    Read,
-    Write,
-    Atomic,
-}
-
-impl Action {
-    pub const ALL: [Self; 3] = [Self::Read, Self::Write, Self::Atomic];
-
-    /// Whether two such accesses to one element need an order.
-    #[inline]
-    pub fn conflicts_with(self, other: Self) -> bool {
-        self != other || self == Self::Write
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Read => "reads",
-            Self::Write => "writes",
-            Self::Atomic => "atomically accesses",
-        })
-    }
-}
 
 impl Machine {
     /// The bytes of a shared read that needs no checking, if this is one: neighbours have just read the

@@ -1,14 +1,12 @@
-//! A resident block: what its threads wait for, and when they may go on.
+//! A resident block, and what its threads wait for.
 
 use std::rc::Rc;
 
-use super::ids::{Time, lanes};
-use super::machine::Machine;
+use super::backlog::Backlog;
+use super::exchange::Exchange;
+use super::ids::Time;
 use super::order::BlockOrder;
 use super::requests::Request;
-use super::tally::Meeting;
-use super::thread::{Backlog, Exchange};
-use crate::limits::WARP_SIZE;
 use crate::site::Caller;
 
 /// A warp operation that a lane has reached.
@@ -70,108 +68,6 @@ pub(super) struct Block {
     pub order: BlockOrder,
     /// The barrier that it passed last.
     pub last_barrier: Option<Caller>,
-    /// Its arrays, as positions in [`Machine::shared`]. The next block in this slot reuses them.
+    /// Its arrays, as positions in the machine's `shared`. The next block in this slot reuses them.
     pub shared: Vec<usize>,
-}
-
-impl Machine {
-    pub(super) fn start_block(&mut self, slot: usize, number: usize) {
-        let threads = self.block_shape.count();
-        let warps = threads.div_ceil(WARP_SIZE);
-        let now = self.tick();
-        let block = &mut self.blocks[slot];
-        block.number = number;
-        block.last_barrier = None;
-        block.order = BlockOrder::new(warps, now);
-        block.threads.resize_with(threads, Thread::default);
-        block.threads.iter_mut().for_each(|thread| thread.backlogs = Default::default());
-        block.warps.resize_with(warps, Warp::default);
-        for (index, warp) in block.warps.iter_mut().enumerate() {
-            let lanes = (threads - index * WARP_SIZE).min(WARP_SIZE);
-            warp.existing = u32::MAX >> (WARP_SIZE - lanes);
-            warp.done = 0;
-        }
-        block.shared.iter().for_each(|&array| self.shared[array].clear());
-        self.release_warps(slot);
-    }
-
-    fn release_warps(&mut self, slot: usize) {
-        for index in 0..self.blocks[slot].warps.len() {
-            let token = self.tick();
-            let warp = &mut self.blocks[slot].warps[index];
-            warp.ready = warp.existing & !warp.done;
-            warp.token = token;
-        }
-    }
-
-    /// Completes each warp call whose lanes have all arrived.
-    pub(super) fn complete_warp_calls(&mut self, slot: usize, index: usize) {
-        let mut unexamined = self.blocks[slot].warps[index].in_warp_call;
-        while let Some(leader) = lanes(unexamined).next() {
-            let block = &self.blocks[slot];
-            let call_of = |lane: usize| match block.threads[index * WARP_SIZE + lane].state {
-                State::InWarpCall(call) => call,
-                _ => unreachable!("`in_warp_call` holds only lanes in that state"),
-            };
-            let call = call_of(leader);
-            let present = lanes(unexamined)
-                .filter(|&lane| (call_of(lane).mask, call_of(lane).name) == (call.mask, call.name))
-                .fold(0, |present, lane| present | 1 << lane);
-            unexamined &= !present;
-            // Hardware does not wait for lanes that have left.
-            let warp = &block.warps[index];
-            if call.mask & warp.existing & !warp.done == present {
-                self.complete_warp_call(slot, index, call, present);
-            }
-        }
-    }
-
-    fn complete_warp_call(&mut self, slot: usize, index: usize, call: WarpCall, present: u32) {
-        let meeting = if call.is_barrier { Meeting::WarpBarrier } else { Meeting::WarpExchange };
-        self.tally.count_meeting(call.site, meeting);
-        if call.is_barrier {
-            let now = self.tick();
-            let block = &mut self.blocks[slot];
-            block.order.sync_warp(index, present, present == block.warps[index].existing, now);
-            block.warps[index].token = now;
-        }
-        let block = &mut self.blocks[slot];
-        let threads = &mut block.threads[index * WARP_SIZE..];
-        let offers = lanes(present).map(|lane| (lane, threads[lane].offered.as_slice()));
-        let exchange = Rc::new(Exchange::new(present, offers));
-        lanes(present).for_each(|lane| threads[lane].received = Some(Rc::clone(&exchange)));
-        let warp = &mut block.warps[index];
-        warp.in_warp_call &= !present;
-        warp.ready |= present;
-    }
-
-    /// Deals with a block in which no thread can run. Returns whether it has finished.
-    pub(super) fn settle_block(&mut self, slot: usize) -> bool {
-        let block = &self.blocks[slot];
-        if block.warps.iter().any(|warp| warp.ready != 0) {
-            return false;
-        }
-        if block.warps.iter().any(|warp| warp.in_warp_call != 0) {
-            self.warp_deadlock(slot);
-            return false;
-        }
-        let waiting = |thread: &Thread| match thread.state {
-            State::AtBarrier { site, path } => Some((site, path)),
-            _ => None,
-        };
-        let Some((site, path)) = block.threads.iter().find_map(waiting) else { return true };
-        let is_here = |(other_site, other_path): (Caller, u64)| {
-            other_path == path && (std::ptr::eq(other_site, site) || other_site == site)
-        };
-        if let Some(stray) = block.threads.iter().position(|t| !waiting(t).is_some_and(is_here)) {
-            // Hardware often lets the block go on, and so does the emulator.
-            self.barrier_divergence(slot, stray, site, path);
-        }
-        self.tally.count_meeting(site, Meeting::BlockBarrier);
-        let now = self.tick();
-        self.blocks[slot].order.barrier(now);
-        self.blocks[slot].last_barrier = Some(site);
-        self.release_warps(slot);
-        false
-    }
 }

@@ -2,23 +2,15 @@
 
 use std::ptr::NonNull;
 
+use super::backlog::Claim;
 use super::shadow::Shadow;
-use super::thread::Claim;
-use super::{Action, BufferArg, debugger};
+use super::{BufferArg, debugger};
+use crate::action::Action;
 use crate::bits::ByteSet;
 use crate::footprint::Touch;
 use crate::memory::{Memory, POISON};
+use crate::shape::tuple;
 use crate::site::Caller;
-
-/// `5`, or `(5, 2)`.
-pub(super) fn tuple(values: &[usize]) -> String {
-    // An index that wrapped below zero reads better as the negative number that was meant.
-    let values: Vec<_> = values.iter().map(|&value| (value as isize).to_string()).collect();
-    match values.as_slice() {
-        [one] => one.clone(),
-        several => format!("({})", several.join(", ")),
-    }
-}
 
 /// What a kernel calls a buffer and its elements.
 #[derive(Clone)]

@@ -1,10 +1,10 @@
 //! What one request costs on the hardware. `docs/counters.md` states these rules, and
 //! `selftest/src/counters` holds them against Nsight Compute.
 
-use super::Action;
 use super::ids::lanes;
 use super::requests::Request;
 use crate::MemorySpace;
+use crate::action::Action;
 use crate::limits::{BANKS, SECTOR_BYTES, WARP_SIZE};
 
 const BANK_BYTES: usize = 4;

@@ -8,7 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::launch::{Launch, Shape};
+use super::Launch;
+use crate::Shape;
 
 /// The most launches of different kernels or shapes that a message lists.
 const MAX_LISTED: usize = 8;

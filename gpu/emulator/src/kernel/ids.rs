@@ -1,8 +1,9 @@
-//! Names for threads and moments.
+//! Names for threads and moments, and the stamps that they put on accesses.
 
 use bytemuck::Zeroable;
 
 use crate::limits::{MAX_THREADS_PER_BLOCK, WARP_SIZE};
+use crate::site::Caller;
 
 /// A moment of a launch. The clock moves only when threads synchronise.
 pub(super) type Time = u32;
@@ -10,6 +11,20 @@ pub(super) type Time = u32;
 /// A thread of a launch: its block, warp and lane, from the high bits down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Zeroable)]
 pub(super) struct ThreadId(u32);
+
+/// Who made an access, where and when. All zeros stand for no access.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Stamp {
+    pub site: Option<Caller>,
+    pub thread: ThreadId,
+    pub time: Time,
+}
+
+impl Stamp {
+    pub fn is_some(&self) -> bool {
+        self.site.is_some()
+    }
+}
 
 /// How closely two threads are related, the closest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

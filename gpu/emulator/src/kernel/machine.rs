@@ -3,22 +3,21 @@
 use std::cell::Cell;
 use std::ptr;
 
-use corosensei::Yielder;
-
+use super::Launch;
 use super::block::Block;
 use super::buffers::{Globals, SharedArray};
-use super::faults::Faults;
+use super::fault_list::Faults;
 use super::ids::{ThreadId, Time};
 use super::order::Releases;
 use super::reloads::Reloads;
 use super::requests::Requests;
+use super::running::Running;
 use super::tally::Tally;
-use super::{Launch, Shape};
 use crate::footprint::Touch;
 use crate::memory::Memory;
 use crate::report::MAX_PRINTED_BYTES;
 use crate::site::Caller;
-use crate::{Config, Counters, Error, KernelReport, MemorySpace, Report, Site, limits};
+use crate::{Config, Counters, Error, KernelReport, MemorySpace, Report, Shape, Site, limits};
 
 /// Blocks that are in flight together. Locks and look-back scans need several.
 pub(super) const RESIDENT_BLOCKS: usize = limits::SM_COUNT * limits::BLOCKS_PER_SM;
@@ -43,25 +42,6 @@ pub(super) fn try_with_machine<R>(work: impl FnOnce(&mut Machine) -> R) -> Optio
 #[track_caller]
 pub(super) fn with_machine<R>(work: impl FnOnce(&mut Machine) -> R) -> R {
     try_with_machine(work).expect("only a kernel can call this: host code has no threads or blocks")
-}
-
-/// The thread that has the processor.
-pub(super) struct Running {
-    pub thread: ThreadId,
-    /// Its block, as a position in [`Machine::blocks`].
-    pub slot: usize,
-    /// The stamp of its accesses.
-    pub time: Time,
-    /// A hash of the calls and loop iterations that it is in.
-    pub path: u64,
-    /// Loop iterations left until others get a turn.
-    pub fuel: u32,
-    /// Stands for its block until that block's next barrier.
-    pub block_token: Time,
-    /// Stands for its warp until that warp next synchronises. Once two threads under one token have
-    /// read an element, further reads under that token can reveal no new race.
-    pub warp_token: Time,
-    pub yielder: *const Yielder<(), ()>,
 }
 
 pub(super) struct Machine {

@@ -4,25 +4,30 @@
 //! back into the [`machine`] for everything that another thread could notice.
 
 mod access;
+mod address;
 mod apart;
+mod backlog;
 mod block;
 mod buffers;
 mod cost;
 pub mod debugger;
+mod exchange;
+mod fault_list;
 mod faults;
 mod ids;
 mod launch;
 mod machine;
+mod meetings;
 mod order;
 mod reloads;
 mod requests;
+mod running;
 mod scheduler;
 mod shadow;
 mod tally;
 pub mod thread;
 
-pub(crate) use access::Action;
-pub use launch::{BufferArg, Launch, Shape};
+pub use launch::{BufferArg, Launch};
 
 use self::machine::Machine;
 use crate::footprint::Touch;

@@ -7,8 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::ids::{Kinship, ThreadId, Time, lanes};
-use super::shadow::Stamp;
+use super::ids::{Kinship, Stamp, ThreadId, Time, lanes};
 use crate::limits::WARP_SIZE;
 
 /// Which threads a fence orders accesses for.

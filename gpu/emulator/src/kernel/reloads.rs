@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Action;
 use super::requests::{Instruction, Request};
+use crate::action::Action;
 use crate::limits::WARP_SIZE;
 use crate::site::Caller;
 use crate::{MemorySpace, Trace};

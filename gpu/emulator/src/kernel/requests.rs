@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Action;
-use super::machine::Running;
+use super::running::Running;
 use crate::MemorySpace;
+use crate::action::Action;
 use crate::limits::WARP_SIZE;
 use crate::site::Caller;
 

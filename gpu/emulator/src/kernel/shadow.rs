@@ -4,24 +4,9 @@ use std::ops::Range;
 
 use bytemuck::{Zeroable, zeroed_vec};
 
-use super::Action;
-use super::ids::{Kinship, ThreadId, Time};
+use super::ids::{Kinship, Stamp, Time};
 use super::order::Observer;
-use crate::site::Caller;
-
-/// Who made an access, where and when. All zeros stand for no access.
-#[derive(Clone, Copy, Zeroable)]
-pub(super) struct Stamp {
-    pub site: Option<Caller>,
-    pub thread: ThreadId,
-    pub time: Time,
-}
-
-impl Stamp {
-    pub fn is_some(&self) -> bool {
-        self.site.is_some()
-    }
-}
+use crate::action::Action;
 
 /// Any number of reads, or of atomics, may be unordered among themselves. Keeping the two whose
 /// threads are least related is enough wherever order comes from barriers of whole blocks or warps:
@@ -37,7 +22,7 @@ pub(super) struct Shadow {
     /// Empty until the first atomic.
     atomics: Vec<Witnesses>,
     /// Names the warp or block for which a further read would change nothing here; see
-    /// [`super::machine::Running::warp_token`].
+    /// [`super::running::Running::warp_token`].
     settled: Vec<Time>,
 }
 

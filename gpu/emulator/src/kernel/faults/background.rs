@@ -1,9 +1,9 @@
 //! Faults of copies and products that run in the background.
 
-use crate::kernel::Action;
+use crate::action::Action;
+use crate::kernel::address::Address;
 use crate::kernel::machine::Machine;
 use crate::kernel::requests::Instruction;
-use crate::kernel::thread::Address;
 use crate::site::Caller;
 use crate::{Finding, Kind, MemorySpace, Site};
 

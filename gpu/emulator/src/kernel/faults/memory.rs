@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::counted;
-use crate::kernel::buffers::tuple;
+use crate::kernel::address::Address;
 use crate::kernel::launch::{TOO_MUCH_SHARED_HELP, too_much_shared};
 use crate::kernel::machine::Machine;
 use crate::kernel::requests::Instruction;
-use crate::kernel::thread::Address;
+use crate::shape::tuple;
 use crate::site::Caller;
 use crate::{Finding, Kind, MemorySpace, Site};
 

@@ -1,76 +1,17 @@
-//! Collects a launch's faults, and puts them into words.
+//! Puts a launch's faults into words.
 
 mod background;
 mod memory;
 mod races;
 mod threads;
 
-use rustc_hash::FxHashMap;
-
 pub(super) use races::{Access, Race};
 
+use super::fault_list::Entry;
 use super::ids::ThreadId;
 use super::machine::Machine;
 use crate::site::Caller;
-use crate::{Error, ErrorCode, Finding, Kind, Report, Site};
-
-/// Instances with the same key are one fault: a kind, and the lines involved.
-type Key = (Kind, [(&'static str, u32); 2]);
-
-struct Entry {
-    finding: Finding,
-    /// How good an example the finding shows.
-    rank: u64,
-}
-
-#[derive(Default)]
-pub(super) struct Faults {
-    /// In the order of discovery, because the first fault tends to cause the others.
-    entries: Vec<Entry>,
-    positions: FxHashMap<Key, usize>,
-    todo: Option<Site>,
-    /// The unfinished loop with the most iterations.
-    longest_loop: Option<(Caller, u64, ThreadId)>,
-    /// The launch cannot go on.
-    pub halted: bool,
-    pub timed_out: bool,
-}
-
-impl Faults {
-    pub fn stuck_in_loop(&mut self, site: Caller, iterations: u64, thread: ThreadId) {
-        if self.longest_loop.is_none_or(|(_, most, _)| iterations > most) {
-            self.longest_loop = Some((site, iterations, thread));
-        }
-    }
-
-    /// Moves the findings into `report`, and gives the error that a GPU would end the launch with.
-    pub fn finish(self, report: &mut Report) -> Result<(), Error> {
-        let mut findings: Vec<_> = self.entries.into_iter().map(|entry| entry.finding).collect();
-        // A read that comes too early finds nothing written. That is a symptom of the other fault,
-        // unless that is a panic, which the rubbish that was read may have caused.
-        let is_cause =
-            |found: &Finding| !matches!(found.kind, Kind::UninitializedRead | Kind::Panic);
-        if findings.iter().chain(&report.findings).any(is_cause) {
-            findings.retain(|finding| finding.kind != Kind::UninitializedRead);
-        }
-        let fault = findings.iter().find_map(|finding| {
-            let code = match finding.kind {
-                Kind::OutOfBounds => ErrorCode::IllegalAddress,
-                Kind::Misaligned => ErrorCode::MisalignedAddress,
-                Kind::Timeout => ErrorCode::LaunchTimeout,
-                _ if self.halted => ErrorCode::LaunchFailed,
-                _ => return None,
-            };
-            Some(code.because(&finding.message))
-        });
-        findings.into_iter().for_each(|finding| report.add_finding(finding));
-        if self.todo.is_some() {
-            report.todo = self.todo;
-            return Err(ErrorCode::LaunchFailed.because("the kernel reached `todo!()`"));
-        }
-        fault.map_or(Ok(()), Err)
-    }
-}
+use crate::{Finding, Kind};
 
 impl Machine {
     /// Counts one instance of a fault. The instance with the highest `rank` is the one shown.

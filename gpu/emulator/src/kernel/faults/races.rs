@@ -1,9 +1,9 @@
 //! Two accesses that nothing orders.
 
-use crate::kernel::Action;
+use crate::action::Action;
+use crate::kernel::address::Address;
 use crate::kernel::ids::{Kinship, ThreadId};
 use crate::kernel::machine::Machine;
-use crate::kernel::thread::Address;
 use crate::site::Caller;
 use crate::{Finding, Kind, MemorySpace, Site};
 

@@ -3,12 +3,12 @@
 //! From its start until its thread waits for it, such work has a [`Claim`] on its words of shared
 //! memory. An access that conflicts with a claim is a fault, whatever barriers lie between.
 
-use std::collections::VecDeque;
 use std::panic::Location;
 
-use super::Address;
 use crate::MemorySpace::{Global, Shared};
-use crate::kernel::Action;
+use crate::action::Action;
+use crate::kernel::address::Address;
+use crate::kernel::backlog::{Backlog, Claim, Pending};
 use crate::kernel::machine::{Machine, with_machine};
 use crate::kernel::requests::Instruction;
 use crate::site::Caller;
@@ -32,28 +32,6 @@ pub enum Queue {
 pub struct Group {
     number: u64,
     site: Caller,
-}
-
-/// The unfinished work on one word of shared memory: one copy, or any number of products.
-#[derive(Clone, Copy, Default)]
-pub(in crate::kernel) struct Claim {
-    holders: u32,
-    latest: Option<(Caller, Action)>,
-}
-
-struct Pending {
-    group: u64,
-    instruction: Instruction,
-    address: Address,
-}
-
-/// One queue of one thread.
-#[derive(Default)]
-pub(in crate::kernel) struct Backlog {
-    /// The oldest first.
-    pending: VecDeque<Pending>,
-    committed: u64,
-    finished: u64,
 }
 
 /// Starts a copy of `width` bytes. They move at once, and nobody may look before the wait.

@@ -6,32 +6,18 @@ use std::ptr::NonNull;
 use bytemuck::Pod;
 
 use super::Scope;
+use crate::action::Action;
+use crate::kernel::address::Address;
 use crate::kernel::buffers::{Naming, SharedArray};
 use crate::kernel::machine::{Machine, try_with_machine, with_machine};
 use crate::kernel::requests::Instruction;
 use crate::kernel::scheduler::suspend;
-use crate::kernel::{Action, BufferArg, debugger};
+use crate::kernel::{BufferArg, debugger};
 use crate::site::Caller;
 use crate::{MemorySpace, limits};
 
 /// The widest access that hardware has.
 const MAX_WIDTH: usize = 16;
-
-/// A byte of one of the launch's buffers. Which memory space it is in, the caller has to know.
-#[derive(Clone, Copy, Debug)]
-pub struct Address {
-    pub(in crate::kernel) buffer: usize,
-    pub(in crate::kernel) offset: usize,
-}
-
-impl Address {
-    /// The address `bytes` further on.
-    #[inline]
-    #[must_use]
-    pub fn advanced(self, bytes: usize) -> Self {
-        Self { buffer: self.buffer, offset: self.offset.wrapping_add(bytes) }
-    }
-}
 
 /// The start of the kernel's `index`th buffer parameter.
 pub fn parameter(index: usize) -> Address {

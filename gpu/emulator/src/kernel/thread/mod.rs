@@ -10,19 +10,20 @@ mod warp;
 
 use std::panic::Location;
 
-pub(super) use background::{Backlog, Claim};
 pub use background::{
     Group, Queue, commit, copy_async, hold_operand, join_warpgroup, peek_operand, publish_operands,
     read_sums, wait,
 };
 pub use flow::{Call, Loop, leave, spend_fuel};
 pub use memory::{
-    Address, Ordering, atomic, constant, declare_shared, excuse_padding, is_aligned, launch_shared,
+    Ordering, atomic, constant, declare_shared, excuse_padding, is_aligned, launch_shared,
     out_of_bounds, outside_array, parameter, read, write,
 };
-pub use warp::{Exchange, exchange, shuffle, sync_warp, whole_warp};
+pub use warp::{exchange, shuffle, sync_warp, whole_warp};
 
+pub use super::address::Address;
 use super::block::State;
+pub use super::exchange::Exchange;
 use super::machine::{Machine, with_machine};
 pub use super::order::Scope;
 use super::scheduler::suspend;

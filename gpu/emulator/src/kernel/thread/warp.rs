@@ -4,42 +4,9 @@ use std::panic::Location;
 use std::rc::Rc;
 
 use crate::kernel::block::{State, WarpCall};
+use crate::kernel::exchange::Exchange;
 use crate::kernel::machine::with_machine;
 use crate::kernel::scheduler::suspend;
-use crate::limits::WARP_SIZE;
-
-/// What the lanes of a warp operation brought to it.
-pub struct Exchange {
-    present: u32,
-    words_per_lane: usize,
-    words: Vec<u32>,
-}
-
-impl Exchange {
-    pub(in crate::kernel) fn new<'a>(
-        present: u32,
-        offers: impl Iterator<Item = (usize, &'a [u32])>,
-    ) -> Self {
-        let mut offers = offers.peekable();
-        let words_per_lane = offers.peek().map_or(0, |(_, offer)| offer.len());
-        let mut words = vec![0; words_per_lane * WARP_SIZE];
-        for (lane, offer) in offers {
-            let place = words[lane * words_per_lane..].iter_mut().take(words_per_lane);
-            place.zip(offer).for_each(|(word, offered)| *word = *offered);
-        }
-        Self { present, words_per_lane, words }
-    }
-
-    /// The lanes that took part.
-    pub fn present(&self) -> u32 {
-        self.present
-    }
-
-    /// What `lane` brought: zeros if it took no part.
-    pub fn of(&self, lane: usize) -> &[u32] {
-        &self.words[lane * self.words_per_lane..][..self.words_per_lane]
-    }
-}
 
 fn meet(call: WarpCall, offer: &[u32]) -> Rc<Exchange> {
     let alone = with_machine(|machine| {
@@ -77,8 +44,8 @@ pub fn whole_warp(name: &'static str, offer: &[u32], multiply_adds: usize) -> Rc
     let call = WarpCall { name, mask: u32::MAX, site: Location::caller(), is_barrier: false };
     let exchange = meet(call, offer);
     with_machine(|machine| {
-        if exchange.present != call.mask {
-            machine.absent_source(call, exchange.present.trailing_ones() as usize);
+        if exchange.present() != call.mask {
+            machine.absent_source(call, exchange.present().trailing_ones() as usize);
         } else if machine.running.thread.lane() == 0 && multiply_adds > 0 {
             machine.tally.count_tensor_work(call.site, multiply_adds as u64);
         }
@@ -91,7 +58,7 @@ pub fn whole_warp(name: &'static str, offer: &[u32], multiply_adds: usize) -> Rc
 pub fn shuffle(name: &'static str, mask: u32, value: u32, source: usize) -> u32 {
     let call = WarpCall { name, mask, site: Location::caller(), is_barrier: false };
     let exchange = meet(call, &[value]);
-    if exchange.present & 1 << source == 0 {
+    if exchange.present() & 1 << source == 0 {
         with_machine(|machine| machine.absent_source(call, source));
     }
     exchange.of(source)[0]
