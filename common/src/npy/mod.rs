@@ -9,7 +9,6 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use ndarray::{ArrayViewD, ShapeBuilder};
 pub use npyz::AutoSerialize as Writable;
 use npyz::{Order, WriteOptions, WriterBuilder};
 
@@ -80,11 +79,35 @@ fn read_data(header: Header, mut data: impl Read) -> Result<Array> {
             values.push(value.with_context(|| element_name(&header, values.len()))?);
         }
     }
-    if header.order == Order::Fortran {
-        values =
-            ArrayViewD::from_shape(header.shape.clone().f(), &values)?.iter().copied().collect();
+    if header.order == Order::Fortran && len > 0 {
+        values = to_row_major(&values, &header.shape);
     }
     Ok(Array { shape: header.shape, values })
+}
+
+/// Reorders an array, not an empty one, whose first index varies fastest.
+fn to_row_major(values: &[f32], shape: &[usize]) -> Vec<f32> {
+    // Each axis as its extent, its stride in `values`, and its index so far.
+    let mut axes = Vec::new();
+    let mut stride = 1;
+    for &extent in shape.iter().filter(|&&extent| extent > 1) {
+        axes.push((extent, stride, 0));
+        stride *= extent;
+    }
+    let mut position = 0;
+    let next = |_| {
+        let value = values[position];
+        // The last index counts up, and carries into the one before it.
+        for (extent, stride, index) in axes.iter_mut().rev() {
+            (*index, position) = (*index + 1, position + *stride);
+            if index < extent {
+                break;
+            }
+            (*index, position) = (0, position - *extent * *stride);
+        }
+        value
+    };
+    (0..values.len()).map(next).collect()
 }
 
 /// Such as "element [2, 0]", for the one that is stored at `position`.

@@ -7,7 +7,6 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use ndarray::ArrayView2;
 use warplab::prelude::*;
 
 pub use self::problem::Problem;
@@ -95,10 +94,10 @@ impl Input {
     fn stored(&self) -> [Vec<f32>; 2] {
         let Problem { m, n, k, a_is_transposed, b_is_transposed, .. } = self.problem;
         [(&self.a, (m, k), a_is_transposed), (&self.b, (k, n), b_is_transposed)].map(
-            |(values, shape, is_transposed)| {
-                let view =
-                    ArrayView2::from_shape(shape, values).expect("it was made in this shape");
-                if is_transposed { view.t().iter().copied().collect() } else { values.clone() }
+            |(values, (rows, columns), is_transposed)| {
+                let transposed =
+                    (0..values.len()).map(|at| values[at % rows * columns + at / rows]);
+                if is_transposed { transposed.collect() } else { values.clone() }
             },
         )
     }
