@@ -16,6 +16,7 @@ use support::{FIRST_LAB, Folder, finish, linked_copy};
 fn a_student_works_on_one_exercise_at_a_time() {
     let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let student = &linked_copy(home.path());
+    an_added_exercise_is_sound(student);
     a_pass_through_cargo_run_counts(student);
     a_broken_file_holds_up_only_itself(student);
     a_broken_need_is_not_recorded_against_its_user(student);
@@ -29,6 +30,27 @@ fn solve(student: &Folder, file: &str) {
 
 fn recorded(student: &Folder, name: &str) -> Option<Status> {
     Progress::read(&student.0).unwrap().exercises.get(&format!("{FIRST_LAB}/{name}"))?.status
+}
+
+fn an_added_exercise_is_sound(instructor: &Folder) {
+    assert_eq!(instructor.lab("add lab0/square-all").matches(" lab0-setup/").count(), 5);
+    instructor.lab("run square-all --solution -- --strict");
+    // Whoever runs these tests may have solved other starters.
+    let (status, said) = instructor.try_lab("verify");
+    assert!(status < 2 && !said.contains("square-all") && !said.contains("not compile"), "{said}");
+
+    let catalog = instructor.read(&format!("{FIRST_LAB}/exercises.toml"));
+    for (name, cause) in [
+        ("lab0/square-all", "has an exercise `square-all` already"),
+        ("lab0/sizes", "judge/sizes.rs exists already"),
+        ("lab0/match", "keyword"),
+        ("lab0/../up", "only small letters"),
+        ("scan", "name the lab and the exercise"),
+    ] {
+        let (status, said) = instructor.try_lab(&format!("add {name}"));
+        assert!(status == 2 && said.contains(cause), "{name}: {said}");
+    }
+    assert_eq!(instructor.read(&format!("{FIRST_LAB}/exercises.toml")), catalog);
 }
 
 fn a_pass_through_cargo_run_counts(student: &Folder) {
