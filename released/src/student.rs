@@ -9,8 +9,6 @@ use anyhow::Result;
 use crate::{Course, Effort, Release, Run, Tree, Workbench};
 
 const PROGRESS: &str = ".warplab/progress.json";
-/// The one exercise that is still the starter.
-const UNSOLVED: &str = "lab0-setup/src/basic/global_index.rs";
 
 pub struct Student {
     /// The release's own `cargo lab`.
@@ -28,6 +26,8 @@ pub struct Student {
 impl Student {
     /// The exercises that they have checked and passed. Their other solutions are unchecked.
     pub const PASSED: [&str; 2] = ["lab0-setup/hello", "lab0-setup/saxpy"];
+    /// The one file that is still the starter.
+    pub const UNSOLVED: &str = "lab0-setup/src/basic/global_index.rs";
 
     pub fn of(release: &Release, bench: &Workbench) -> Result<Self> {
         // A release never changes, so its program and its handout are made once.
@@ -71,7 +71,7 @@ impl Student {
 
 fn with_their_work(release: &Release, handout: &Tree) -> Result<Tree> {
     let mut copy = release.solved(handout);
-    copy.put(UNSOLVED, handout.text(UNSOLVED)?);
+    copy.put(Student::UNSOLVED, handout.text(Student::UNSOLVED)?);
     copy.put("notes.txt", "Ask about bank conflicts.\n");
     copy.put("lab2-tiled/src/basic.cu", "// My kernels in C++ will go here.\n");
     copy.put("lab2-tiled/README.md", handout.text("lab2-tiled/README.md")?.to_owned() + "Mine.\n");

@@ -24,9 +24,8 @@ pub enum Effort {
 pub fn profile(effort: Effort) -> Result<String> {
     let (most, manifest, from_registry) = (effort as u64, read("Cargo.toml")?, registry_crates()?);
     let mut profile = format!("[profile.dev]\nopt-level = {most}\n");
-    for (package, settings) in
-        manifest["profile"]["dev"]["package"].as_object().into_iter().flatten()
-    {
+    let packages = &manifest["profile"]["dev"]["package"];
+    for (package, settings) in packages.as_object().into_iter().flatten() {
         profile += &format!("[profile.dev.package.{package:?}]\n");
         let is_own = package != "*" && !from_registry.contains(package);
         for (name, value) in settings.as_object().into_iter().flatten() {
@@ -34,6 +33,10 @@ pub fn profile(effort: Effort) -> Result<String> {
             let lowered = lowered.map(|level| Value::from(level.min(most)));
             profile += &format!("{name} = {}\n", lowered.as_ref().unwrap_or(value));
         }
+    }
+    // Its experiments are small, and its code is not.
+    if packages.get("appendix").is_none() {
+        profile += "[profile.dev.package.appendix]\nopt-level = 0\n";
     }
     Ok(profile)
 }

@@ -5,9 +5,6 @@ use released::{Effort, Run, Student, Tree};
 
 use crate::{for_each_release, listed, require_none, require_said};
 
-/// The solution of this one has helper files.
-const WITH_HELPERS: &str = "lab3-mri/grid";
-
 #[test]
 #[ignore = "builds two versions of the course, and needs git's history"]
 fn a_student_loses_nothing() -> Result<()> {
@@ -35,6 +32,7 @@ fn a_student_loses_nothing() -> Result<()> {
         bench.stage(&after, Effort::Some)?;
         let hints = today.cargo_lab(&["hint", "lab2-tiled/any-size"]).text()?;
         require_said(&hints, &["Hint 3 of"])?;
+        let solved_afresh = release.solved(&today.handout);
         for exercise in &release.exercises {
             let (id, path) = (exercise.id(), exercise.path());
             let has_passed = Student::PASSED.contains(&id.as_str());
@@ -42,9 +40,15 @@ fn a_student_loses_nothing() -> Result<()> {
             if has_passed && is_kept(&path) {
                 assert_eq!(status()?, "passed", "the progress of {id}");
             }
-            // A merge may have spoiled a solution.
-            let is_solved = before.files[&path] != release.source.files[&path];
-            if has_passed || id == WITH_HELPERS || is_solved && !is_kept(&path) {
+            // `solutions` runs them all in a fresh handout. After an update, a merge or a file that is
+            // left over or removed may have spoiled one.
+            let code_of = |copy: &Tree| {
+                let mut code = copy.within(&format!("{}/src", exercise.lab)).files;
+                code.retain(|path, _| path.ends_with(".rs") && !Student::UNSOLVED.ends_with(path));
+                code
+            };
+            let is_as_fresh = code_of(&after) == code_of(&solved_afresh);
+            if has_passed || !is_as_fresh && path != Student::UNSOLVED {
                 // This is how they go on: cargo builds the `cargo lab` that has just arrived.
                 let said = bench.cargo(&["lab", "run", &id]).text()?;
                 let status = status()?;

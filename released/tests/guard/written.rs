@@ -151,8 +151,11 @@ fn require_same_marks(released: &Tree, today: &Tree, same_results: bool) -> Resu
 
     for path in released.files.keys().filter(|path| path.starts_with("gradescope/")) {
         let mut results: Value = serde_json::from_str(released.text(path)?)?;
-        for test in results["tests"].as_array_mut().unwrap().iter_mut().filter(|_| !same_results) {
-            test.as_object_mut().unwrap().remove("output");
+        if !same_results {
+            results["extra_data"].as_object_mut().unwrap().remove("version");
+            for test in results["tests"].as_array_mut().unwrap() {
+                test.as_object_mut().unwrap().remove("output");
+            }
         }
         require_within(&results, &serde_json::from_str(today.text(path)?)?, path);
     }
