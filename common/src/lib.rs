@@ -11,10 +11,10 @@ pub mod reduction;
 pub use {anyhow, rayon};
 
 pub use lab_runner::{
-    Backend, Context, Exercise, Judge, Lab, Limits, NoCommands, Sources, attempt, check, checklist,
+    Context, Exercise, Judge, Lab, Limits, NoCommands, Sources, attempt, check, checklist,
     choose_gpu, empty_lab, find_gpu, harness, lab, modules, render, serve_if_asked,
 };
-pub use lab_schema::{Code, Level, course_root, output, report};
+pub use lab_schema::{Backend, Code, Level, course_root, output, report};
 pub use lab_task::{
     Answer, Axis, Case, Cost, Goal, Measured, Resident, Size, Sizes, Target, Task, Timer, Timing,
     Values, compare, poisoned,

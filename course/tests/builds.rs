@@ -55,10 +55,25 @@ fn an_added_exercise_is_sound(instructor: &Folder) {
 
 fn a_pass_through_cargo_run_counts(student: &Folder) {
     solve(student, "basic/global_index.rs");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "-p", FIRST_LAB, "--", "--backend=emulator", "--exercise=global-index"]);
-    let (status, said) = finish(cargo.current_dir(&student.0).env_remove("CARGO_TARGET_DIR"));
-    assert_eq!(status, 0, "{said}");
+    let run = |option: &str| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args([
+            "run",
+            "-p",
+            FIRST_LAB,
+            "--",
+            "--backend=emulator",
+            "--exercise=global-index",
+            option,
+        ]);
+        let (status, said) = finish(cargo.current_dir(&student.0).env_remove("CARGO_TARGET_DIR"));
+        assert_eq!(status, 0, "{said}");
+        recorded(student, "global-index")
+    };
+    for some_cases in ["--small", "--size=5"] {
+        assert_ne!(run(some_cases), Some(Status::Passed), "{some_cases}");
+    }
+    assert_eq!(run("--seed=2"), Some(Status::Passed));
     let list = student.lab("list");
     assert!(list.contains("passed  global-index") && list.contains("\n1 of "), "{list}");
 }

@@ -8,7 +8,8 @@ use anyhow::ensure;
 use common::Lab;
 use common::harness::Test;
 use lab_playground::{Program, supervise};
-use lab_schema::playground::{Backend, RunOptions};
+use lab_schema::Backend;
+use lab_schema::playground::RunOptions;
 use serde_json::Value;
 use warplab::prelude::*;
 

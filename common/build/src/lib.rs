@@ -52,7 +52,7 @@ pub fn main() -> Result<()> {
 
     println!("cargo::rerun-if-changed={}", Catalog::FILE);
     let catalog = Catalog::read(&package)?;
-    if !package.join("src/table.rs").is_file() {
+    if !catalog.has_table() {
         write_modules(&package, &catalog, &levels, code)?;
     }
     let entries =
@@ -73,9 +73,8 @@ fn write_modules(package: &Path, catalog: &Catalog, levels: &[Level], code: Code
     let exercises = match env::var(ONLY_EXERCISE).ok().filter(|name| !name.is_empty()) {
         Some(name) => {
             let entry = catalog.exercises.iter().find(|entry| entry.name == name);
-            vec![entry.with_context(|| {
-                format!("{ONLY_EXERCISE} is `{name}`, and {lab} has no such exercise")
-            })?]
+            let absent = || format!("{ONLY_EXERCISE} is `{name}`, and {lab} has no such exercise");
+            catalog.with_needs(entry.with_context(absent)?)
         }
         None => catalog.exercises.iter().filter(|entry| levels.contains(&entry.level)).collect(),
     };

@@ -31,10 +31,10 @@ pub fn serve(request: Request) -> Result<ExitCode> {
 }
 
 fn run(source: &Source, options: &RunOptions, arguments: &[String]) -> Result<ExitCode> {
-    require_main(&source.file)?;
     report::check_outputs(options)?;
-    let compiled =
-        compile(source, Purpose::Run).or_else(|why| report::refuse(&source.file, options, why))?;
+    let compiled = require_main(&source.file)
+        .and_then(|()| compile(source, Purpose::Run))
+        .or_else(|why| report::refuse(&source.file, options, why))?;
     let program = Program {
         file: &source.file,
         executable: &compiled.executable,

@@ -8,8 +8,8 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use common::render::{self, Heading};
-use common::{Code, Lab, Sources, choose_gpu};
-use lab_schema::playground::{Backend, RunOptions, positive};
+use common::{Backend, Code, Lab, Sources, choose_gpu};
+use lab_schema::playground::{RunOptions, positive};
 use warplab::emulator::{Config, Kind, Report, Site};
 use warplab_driver::supervision::{self, Account, Orders};
 
@@ -61,12 +61,7 @@ fn run(program: &Program<'_>, options: &RunOptions, say: &mut dyn FnMut(&str)) -
         Outcome { sources: read_sources(program.file), ..Outcome::new(program.file, options) };
     let lab = Lab::new(outcome.file.clone().leak(), outcome.sources, program.has_gpu_code);
     let mut heading = Heading::new(lab.name, Code::Exercise);
-    let wanted = match backend {
-        Backend::Auto => common::Backend::Auto,
-        Backend::Gpu => common::Backend::Gpu,
-        Backend::Emulator => common::Backend::Emulator,
-    };
-    choose_gpu(&lab, wanted, None, &mut heading)?;
+    choose_gpu(&lab, backend, None, &mut heading)?;
     let gpu = heading.gpu.take();
 
     if backend != Backend::Gpu {
@@ -76,7 +71,8 @@ fn run(program: &Program<'_>, options: &RunOptions, say: &mut dyn FnMut(&str)) -
         let status = emulate(program, config, &mut outcome)?;
         describe(outcome.sources, &outcome.report, say);
         outcome.exit = Some(ending(status, say));
-        if !outcome.report.findings.is_empty() || status.code().is_none() {
+        // A GPU may have the call that the emulator lacks. Any other failure is the verdict.
+        if !outcome.report.findings.is_empty() || !status.success() && outcome.error.is_none() {
             return Ok(outcome);
         }
     }

@@ -2,22 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
+use lab_schema::Backend;
 
 use crate::check::Settings;
 use crate::limits::Limits;
 use lab_task::{Size, Values};
-
-/// Where to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Backend {
-    /// The emulator, and then a GPU if there is one
-    Auto,
-    /// The emulator, and then a GPU; without one, an error
-    Gpu,
-    /// The emulator alone
-    Emulator,
-}
 
 /// Checks your kernels against the oracle in the emulator, then checks and times them on a GPU if
 /// there is one. Choose the level with cargo's `--features basic`, `intermediate` or `advanced`; add

@@ -1,10 +1,10 @@
 //! Chooses the GPU.
 
 use anyhow::{Result, anyhow, ensure};
+use lab_schema::Backend;
 use warplab::NoGpu;
 
 use crate::check::Gpu;
-use crate::cli::Backend;
 use crate::heading::Heading;
 use crate::lab::Lab;
 

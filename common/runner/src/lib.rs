@@ -24,7 +24,7 @@ mod test;
 mod verdicts;
 mod worker;
 
-pub use cli::{Backend, NoCommands};
+pub use cli::NoCommands;
 pub use exercise::{Exercise, Judge};
 pub use gpu::{choose_gpu, find_gpu};
 pub use lab::{Context, Lab};

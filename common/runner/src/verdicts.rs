@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
-use lab_schema::{Code, course_root, output, stored};
+use lab_schema::{Backend, Code, course_root, output, stored};
 
 use crate::check::{Outcome, Plan, check};
 use crate::checklist::{Checklist, Notebook};
-use crate::cli::{Backend, Options};
+use crate::cli::Options;
 use crate::exercise::Exercise;
 use crate::lab::Context;
 use crate::{render, worker};
@@ -35,7 +35,10 @@ pub fn run(context: &Context<'_>, options: &Options) -> Result<ExitCode> {
         if options.checklist && !outcome.is_right() {
             say("  The checklist is scored once the code is right.".to_owned());
         }
-        if let Err(why) = record_progress(context, &outcome) {
+        // `--small` leaves out the cases that only a GPU runs.
+        if !options.small
+            && let Err(why) = record_progress(context, &outcome)
+        {
             eprintln!("warning: `cargo lab list` will not know of this run: {why:#}");
         }
         outcomes.push(outcome);

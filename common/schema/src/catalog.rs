@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::words::Level;
 
-/// Names the one exercise that a lab's build is to hold, in place of all those of its levels.
+/// Names the one exercise that a lab's build is to hold with those that it needs, in place of all those of its levels.
 pub const ONLY_EXERCISE: &str = "WARPLAB_EXERCISE";
 
 /// A lab's exercises.
@@ -96,6 +96,11 @@ impl Catalog {
             );
         }
         Ok(catalog)
+    }
+
+    /// Whether the lab declares its modules by hand, and lists its exercises in `src/table.rs`.
+    pub fn has_table(&self) -> bool {
+        self.exercises.iter().all(|entry| entry.calls.is_empty())
     }
 
     /// `entry`, and all the exercises that it needs, directly or not.

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use crate::words::Backend;
+
 /// The folder in a course's root that holds those files. No handout and no update has a file in it.
 pub const FOLDER: &str = "playground";
 
@@ -26,17 +28,6 @@ pub struct Source {
     pub file: PathBuf,
     /// The name of each crate that it may use, and the library that cargo built of it.
     pub crates: Vec<(String, PathBuf)>,
-}
-
-/// Where a file runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-pub enum Backend {
-    /// The emulator, and then a GPU if there is one
-    Auto,
-    /// A GPU; a file then runs on that alone
-    Gpu,
-    /// The emulator alone
-    Emulator,
 }
 
 /// How a file runs.

@@ -49,6 +49,17 @@ impl fmt::Display for Code {
     }
 }
 
+/// Where the user wants code to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+pub enum Backend {
+    /// The emulator, and then a GPU if there is one
+    Auto,
+    /// A GPU, and without one an error; an exercise still runs in the emulator first
+    Gpu,
+    /// The emulator alone
+    Emulator,
+}
+
 /// The verdict on an exercise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

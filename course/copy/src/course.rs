@@ -18,6 +18,8 @@ pub struct Exercise {
     pub hints: Vec<String>,
     /// The names of the exercises whose code it uses, directly or not.
     pub needs: Vec<String>,
+    /// Whether a row of its lab's `table.rs` judges it, and no file under `src/judge`.
+    pub is_in_table: bool,
 }
 
 impl Exercise {
@@ -88,6 +90,7 @@ impl Course {
                 manual: format!("{lab}/{}", entry.manual),
                 hints: entry.hints.clone(),
                 needs: catalog.with_needs(entry)[1..].iter().map(|one| one.name.clone()).collect(),
+                is_in_table: catalog.has_table(),
             })
         });
         Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect() })
@@ -111,6 +114,7 @@ impl Course {
             manual: format!("{lab}/README.md"),
             hints: Vec::new(),
             needs: Vec::new(),
+            is_in_table: lab == "lab1-sum",
         };
         Self {
             root: PathBuf::new(),
@@ -136,7 +140,7 @@ impl Course {
     /// Whether a lab declares its modules by hand, in `main.rs` and `table.rs`. It then builds a level at a
     /// time. In any other lab, they follow from its catalog, and an exercise builds alone.
     pub fn has_table(&self, lab: &str) -> bool {
-        self.root.join(lab).join("src/table.rs").is_file()
+        self.in_lab(lab).any(|exercise| exercise.is_in_table)
     }
 
     /// The exercises whose code this one uses.

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use lab_schema::catalog::{Catalog, Entry};
 use lab_schema::stored::{self, Format, digest};
 use serde::{Deserialize, Serialize};
 
@@ -217,7 +218,15 @@ pub fn version_of_code(files: &Files) -> String {
         path.ends_with(".rs") && !is_aside
     };
     let code = files.iter().filter(|(path, _)| is_code(path));
-    let list: String = code.map(|(path, bytes)| format!("{path} {}\n", digest(bytes))).collect();
+    let mut list: String =
+        code.map(|(path, bytes)| format!("{path} {}\n", digest(bytes))).collect();
+    // A catalog decides which code a judge is given.
+    let catalogs = files.iter().filter(|(path, _)| path.ends_with(Catalog::FILE));
+    for catalog in catalogs.filter_map(|(_, bytes)| Catalog::parse(&text_of(bytes)).ok()) {
+        for Entry { name, file, calls, needs, .. } in catalog.exercises {
+            list += &format!("{name} {file} {calls:?} {needs:?}\n");
+        }
+    }
     format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest(list.as_bytes())[..12])
 }
 
@@ -256,5 +265,18 @@ mod tests {
             )
         };
         assert_eq!(paths.map(|path| version(path) == version("")), [false, false, true]);
+    }
+
+    #[test]
+    fn a_version_follows_what_a_catalog_calls_but_not_its_hints() {
+        let version = |calls: &str, hint: &str| {
+            let entry = format!(
+                "name = 'a', level = 'basic', file = 'a.rs', calls = ['{calls}'], hints = ['{hint}']"
+            );
+            let catalog = format!("exercise = [{{ {entry} }}]");
+            version_of_code(&[("lab/exercises.toml".to_owned(), catalog.into_bytes())].into())
+        };
+        assert_eq!(version("sum", "Add."), version("sum", "Add them."));
+        assert_ne!(version("sum", "Add."), version("product", "Add."));
     }
 }

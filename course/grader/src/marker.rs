@@ -226,7 +226,7 @@ impl<'a> Marker<'a> {
                 &attempt.files.keys().cloned().chain([attempt.exercise.path()]).collect::<Vec<_>>(),
             )
         };
-        let (blamed, others): (Vec<_>, Vec<_>) =
+        let (blamed, mut others): (Vec<_>, Vec<_>) =
             attempts.into_iter().partition(|attempt| !errors_of(attempt).is_empty());
         if blamed.is_empty() && others.len() > 1 {
             // A changed signature shows in the lab's table, and a link error nowhere.
@@ -250,7 +250,16 @@ impl<'a> Marker<'a> {
             refuse(&others[0], &errors);
             return Ok(());
         }
-        blamed.iter().for_each(|attempt| refuse(attempt, &errors_of(attempt)));
+        for mut attempt in blamed {
+            let own = attempt.exercise.path();
+            if errors.within(std::slice::from_ref(&own)).is_empty() {
+                // Only a file that it needs is broken, so it gets that file's starter.
+                attempt.files.retain(|path, _| *path == own);
+                others.push(attempt);
+            } else {
+                refuse(&attempt, &errors_of(&attempt));
+            }
+        }
         self.judge_together(others, turn, marks)
     }
 

@@ -90,7 +90,7 @@ fn check(course: &Course, lab: &str, name: &str) -> Result<()> {
         "{lab} has an exercise `{name}` already"
     );
     ensure!(
-        !course.root.join(lab).join("src/table.rs").exists(),
+        !course.has_table(lab),
         "{lab} lists its exercises in src/table.rs; docs/architecture.md says how to do without that"
     );
     course.require_solutions(lab)

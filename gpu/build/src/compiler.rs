@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use warplab_syntax::Arch;
 
-use crate::{Build, rust_files, rust_src};
+use crate::files::rust_files;
+use crate::rust_src::ask;
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -73,26 +74,22 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn prepare(build: &Build) -> Result<Self> {
+    pub fn prepare(rustc: &Path, rust_src: Option<&Path>, cache: &Path) -> Result<Self> {
         // The build scripts of several packages get here at once.
-        fs::create_dir_all(&build.cache)?;
-        let lock = File::create(build.cache.join("lock"))?;
+        fs::create_dir_all(cache)?;
+        let lock = File::create(cache.join("lock"))?;
         // Some network file systems have no locks. Builds that do not overlap need none.
         let _ = lock.lock();
 
         // What this crate does to the code is part of each stamp, by way of its own source.
-        let version = rust_src::ask(&build.rustc, "--version").context("cannot run rustc")?;
-        let core_stamp = digest(&(version, &build.rust_src, include_str!("compiler.rs")));
+        let version = ask(rustc, "--version").context("cannot run rustc")?;
+        let core_stamp = digest(&(version, rust_src, include_str!("compiler.rs")));
         let sources =
             rust_files(&device_sources())?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
         let compiler = Self {
-            rustc: build.rustc.clone(),
-            sysroot: build.rust_src.as_ref().map(|_| build.cache.join("sysroot")),
-            device: build.cache.join(if build.rust_src.is_some() {
-                "device"
-            } else {
-                "device-types"
-            }),
+            rustc: rustc.to_owned(),
+            sysroot: rust_src.map(|_| cache.join("sysroot")),
+            device: cache.join(if rust_src.is_some() { "device" } else { "device-types" }),
             stamp: digest(&(
                 &core_stamp,
                 sources,
@@ -100,7 +97,7 @@ impl Compiler {
                 include_str!("ptx.rs"),
             )),
         };
-        if let Some((sysroot, library)) = compiler.sysroot.as_ref().zip(build.rust_src.as_ref()) {
+        if let Some((sysroot, library)) = compiler.sysroot.as_ref().zip(rust_src) {
             unless_fresh(sysroot, &core_stamp, || compiler.build_sysroot(sysroot, library)).with_context(|| {
                 format!("cannot compile `core` for the GPU from {}; `cargo lab doctor` says what to do", library.display())
             })?;

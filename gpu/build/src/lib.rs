@@ -6,6 +6,7 @@
 
 mod compiler;
 mod extract;
+mod files;
 mod layout;
 mod module;
 mod package;
@@ -17,18 +18,17 @@ mod uses;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use anyhow::{Context, Result};
+pub use files::rust_files;
+pub use module::PTX_FILES;
 pub use program::program_files;
 pub use rust_src::{find_rust_src, own_rust_src_prefix, rust_version, sysroot};
 pub use warplab_syntax::{GpuError, Handover};
 
 use crate::compiler::Compiler;
 use crate::package::Package;
-
-/// The names of the two PTX files in a [`Handover`] folder: with bounds checks, and without.
-pub const PTX_FILES: [&str; 2] = ["checked.ptx", "fast.ptx"];
 
 /// Compiles the kernels under `src`. Call it from `build.rs`.
 ///
@@ -92,7 +92,7 @@ impl Build {
         if files.is_empty() {
             return Ok(());
         }
-        let compiler = Compiler::prepare(self)?;
+        let compiler = Compiler::prepare(&self.rustc, self.rust_src.as_deref(), &self.cache)?;
         let queue = Mutex::new(files.into_iter());
         let next = || queue.lock().ok()?.next();
         let work = || {
@@ -107,25 +107,4 @@ impl Build {
             })
         })
     }
-}
-
-/// The Rust files under `folder`, in a fixed order.
-pub fn rust_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?
-    {
-        let path = entry?.path();
-        // Editors leave locks and backups whose names start with a dot.
-        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
-            continue;
-        }
-        if path.is_dir() {
-            files.extend(rust_files(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            files.push(path);
-        }
-    }
-    files.sort();
-    Ok(files)
 }

@@ -11,7 +11,10 @@ use crate::compiler::{Compiler, digest, unless_fresh};
 use crate::extract::{Extract, extract};
 use crate::layout::Layout;
 use crate::package::{ModulePath, Package, SourceFile};
-use crate::{PTX_FILES, ptx};
+use crate::ptx;
+
+/// The names of the two PTX files in a [`Handover`] folder: with bounds checks, and without.
+pub const PTX_FILES: [&str; 2] = ["checked.ptx", "fast.ptx"];
 
 /// One line, so that the root module's own lines keep their numbers.
 const ROOT_HEAD: &str =

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::{rust_files, uses};
+use crate::files::rust_files;
+use crate::uses;
 
 /// A module's path from the crate's root.
 pub type ModulePath = Vec<String>;

@@ -3,10 +3,12 @@
 mod built;
 mod launcher;
 
+use std::fs;
+
 use proc_macro::TokenStream;
 use quote::quote;
 use syn::{Error, Result};
-use warplab_syntax::{Constant, Kernel, Target, expand_device};
+use warplab_syntax::{Constant, Kernel, Target, buffer_impls, expand_device};
 
 use crate::built::Built;
 
@@ -52,8 +54,17 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(|| {
         refuse_options(options)?;
         let errors = Built::for_item(&item.clone().into()).errors_inside();
-        let item = expand_device(syn::parse(item)?, Target::Emulator)?;
-        Ok(quote!(#item #errors))
+        let item = syn::parse(item)?;
+        let for_cust = match &item {
+            syn::Item::Struct(data) => {
+                let source =
+                    data.ident.span().local_file().and_then(|file| fs::read_to_string(file).ok());
+                Some(buffer_impls(data, &source.unwrap_or_default()))
+            }
+            _ => None,
+        };
+        let item = expand_device(item, Target::Emulator)?;
+        Ok(quote!(#item #for_cust #errors))
     })
 }
 

@@ -51,7 +51,7 @@ pub fn expand_device(mut item: Item, target: Target) -> Result<TokenStream> {
                 data.attrs.push(parse_quote!(#[repr(C)]));
             }
             keep_derives_for(target, &mut data.attrs)?;
-            impls = data::struct_impls(data, target);
+            impls = data::struct_impls(data);
         }
         Item::Enum(data) => {
             if listed(&data.attrs, "repr").next().is_none() {

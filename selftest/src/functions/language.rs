@@ -4,6 +4,7 @@ use warplab::prelude::*;
 
 super::checks!(
     every_form_of_assignment,
+    arrays_of_borrowed_rows,
     unrolled_loops,
     structs_traits_and_closures,
     an_instance_that_was_not_compiled
@@ -48,6 +49,36 @@ fn every_form_of_assignment() -> Result<()> {
     let mut x = DeviceBuffer::from_slice(&[1; 6])?;
     assign(Launch::new(1, 1), &mut x, &DeviceBuffer::from_slice(&[2])?)?;
     assert_eq!(x.as_host_vec()?, [14, 7, 15, 6, -2, 18]);
+    Ok(())
+}
+
+#[device]
+#[derive(Clone, Copy)]
+struct Corner {
+    row: usize,
+}
+
+// SAFETY: it is one number. `#[device]` must not implement this a second time.
+unsafe impl warplab::cust::memory::DeviceCopy for Corner {}
+
+#[device]
+fn bump(rows: [&mut [i32; 2]; 2], corner: Corner) {
+    rows[corner.row][1] += 10;
+}
+
+#[kernel]
+fn through_borrows(mut x: Global<i32>, corner: Corner) {
+    let (mut upper, mut lower) = ([1, 2], [3, 4]);
+    let rows = [&mut upper, &mut lower];
+    rows[corner.row][0] = 7;
+    bump(rows, corner);
+    x.store4(0, [upper[0], upper[1], lower[0], lower[1]]);
+}
+
+fn arrays_of_borrowed_rows() -> Result<()> {
+    let mut x = DeviceBuffer::zeroed(4)?;
+    through_borrows(Launch::new(1, 1), &mut x, Corner { row: 1 })?;
+    assert_eq!(x.as_host_vec()?, [1, 2, 7, 14]);
     Ok(())
 }
 

@@ -15,9 +15,6 @@ use serde_json::Value;
 
 use crate::sources::Crate;
 
-/// Packages that still have a cycle.
-const NOT_YET_CLEAN: &[&str] = &["lab3-mri", "released", "warplab-build"];
-
 /// Each cycle among these files, which are named from `src` on.
 fn cycles_in<'a>(files: impl IntoIterator<Item = (&'a Path, &'a str)>) -> Vec<String> {
     cycles::describe(&names::arrows(&Crate::read(files)))
@@ -34,7 +31,7 @@ fn no_crate_has_a_cycle_among_its_modules() {
     for package in workspace["packages"].as_array().unwrap() {
         let name = package["name"].as_str().unwrap();
         let src = Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src");
-        if NOT_YET_CLEAN.contains(&name) || !src.is_dir() {
+        if !src.is_dir() {
             continue;
         }
         let paths = warplab_build::rust_files(&src).unwrap();

@@ -44,7 +44,10 @@ impl Crate {
                 names.pop();
             }
             let file = syn::parse_file(text).unwrap_or_else(|error| panic!("{path:?}: {error}"));
-            if is_for_tests(&file.attrs) || names.ends_with(&["tests".to_owned()]) {
+            // A lab's build script declares its attempts for tests alone.
+            let is_attempt =
+                matches!(&names[..], [top, next, ..] if top == "solutions" && next == "attempts");
+            if is_for_tests(&file.attrs) || is_attempt || names.ends_with(&["tests".to_owned()]) {
                 reader.for_tests.push(names.clone());
             }
             for depth in 0..=names.len() {

@@ -36,6 +36,7 @@ pub fn device_function(
     if signature.constness.is_some() {
         return Ok(());
     }
+    indexing::rebind_arrays_of_borrows(signature, body);
     Rewriter { target, declared: Vec::new(), return_leaves_kernel: false, error: None }
         .run(body)?;
     flow::mark_call(attributes, body, target);
@@ -127,6 +128,11 @@ impl VisitMut for Rewriter {
         if let Some(expanded) = self.rewrite_macro(&mut call.mac) {
             *statement = Stmt::Expr(expanded, call.semi_token);
         }
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        indexing::unlock_array_of_borrows(local);
+        visit_mut::visit_local_mut(self, local);
     }
 
     fn visit_item_mut(&mut self, item: &mut Item) {
