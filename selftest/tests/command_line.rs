@@ -73,6 +73,17 @@ fn bad_usage_exits_with_2_and_names_the_cause() {
 }
 
 #[test]
+fn a_refusal_replaces_an_earlier_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("report.json");
+    for (exercise, is_refused) in [("printing", false), ("nothing", true)] {
+        run(&format!("--exercise {exercise} --json-file {}", path.display()));
+        let report: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+        assert_eq!(report["error"].is_string(), is_refused);
+    }
+}
+
+#[test]
 fn the_prints_of_the_chosen_case_can_be_seen_whether_it_passes_or_is_shrunk() {
     for (arguments, heading) in [
         ("--exercise printing --size 1", "Printed at threads = 1"),

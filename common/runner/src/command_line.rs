@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use clap::{CommandFactory, FromArgMatches, Subcommand};
-use lab_schema::terminal;
+use lab_schema::{output, terminal};
 use warplab::cpp;
 
 use crate::check::{Inputs, Settings};
@@ -48,8 +48,16 @@ pub fn main<C: Subcommand>(
         }
     };
     let result = run();
-    if let Some(error) = result.as_ref().err().filter(|_| options.json) {
-        terminal::print(&render::json::error(&lab, error));
+    if let Err(error) = &result {
+        let refusal = render::json::error(&lab, error);
+        if options.json {
+            terminal::print(&refusal);
+        }
+        // An earlier run's report must not be taken for this one's. The file itself may be what was refused.
+        if let Some(path) = &options.json_file {
+            let _ = output::check_for(path, output::JSON)
+                .and_then(|()| output::write(path, refusal.as_bytes()));
+        }
     }
     terminal::exit_code(result)
 }

@@ -145,7 +145,7 @@ fn bad_input_is_named_and_nothing_is_overwritten() {
         let ran = run(file, &[]);
         assert!(ran.status == 2 && ran.stderr.contains(&cause), "{}", ran.stderr);
         assert!(ran.page.is_empty() && ran.json["exit"].is_null());
-        assert_eq!(ran.json["error"].is_string(), file == wrong);
+        assert_eq!(ran.json["error"].is_string(), file != "absent.rs");
     }
     let (status, said) = finish(origin().command("run").args([&wrong, "--report", &wrong]));
     assert!(status == 2 && said.contains("holds source code"), "{said}");

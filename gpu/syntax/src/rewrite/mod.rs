@@ -3,6 +3,7 @@
 //! New tokens take the span of the student's own, so that compile errors and the emulator's
 //! `Location::caller()` point at the student's line.
 
+mod borrows;
 mod flow;
 mod indexing;
 mod path;
@@ -36,7 +37,7 @@ pub fn device_function(
     if signature.constness.is_some() {
         return Ok(());
     }
-    indexing::rebind_arrays_of_borrows(signature, body);
+    borrows::rebind_arrays_of_borrows(signature, body);
     Rewriter { target, declared: Vec::new(), return_leaves_kernel: false, error: None }
         .run(body)?;
     flow::mark_call(attributes, body, target);
@@ -131,7 +132,7 @@ impl VisitMut for Rewriter {
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
-        indexing::unlock_array_of_borrows(local);
+        borrows::unlock_array_of_borrows(local);
         visit_mut::visit_local_mut(self, local);
     }
 
