@@ -35,7 +35,8 @@ pub fn observe(course: &Course, recorded: &Facts) -> Result<Facts> {
         }
     }
 
-    let mut listing = Listing { crates: &crates, names: &names, facts: Facts::new() };
+    let mut listing =
+        Listing { crates: &crates, names: &names, facts: Facts::new(), supertraits: Vec::new() };
     for (path, export) in &exports {
         match export {
             Export::Foreign(name) => listing.add(path, format!("is {name}")),
@@ -43,13 +44,34 @@ pub fn observe(course: &Course, recorded: &Facts) -> Result<Facts> {
             Export::Own(place) => listing.add(path, format!("is {}", names[place])),
         }
     }
-    Ok(listing.facts)
+    let Listing { mut facts, supertraits, .. } = listing;
+    let narrower = narrowed(&facts, &supertraits);
+    facts.extend(narrower.intersection(recorded).cloned());
+    Ok(facts)
+}
+
+/// What takes any type with some trait also takes those with a subtrait, so a bound may be loosened.
+fn narrowed(facts: &Facts, supertraits: &[(String, String)]) -> Facts {
+    let (mut narrower, mut due) = (Facts::new(), Vec::from_iter(facts.iter().cloned()));
+    while let Some(fact) = due.pop() {
+        for (subtrait, supertrait) in supertraits {
+            let narrow = [',', '>'].iter().fold(fact.clone(), |fact, end| {
+                fact.replace(&format!(": {supertrait}{end}"), &format!(": {subtrait}{end}"))
+            });
+            if narrow != fact && narrower.insert(narrow.clone()) {
+                due.push(narrow);
+            }
+        }
+    }
+    narrower
 }
 
 struct Listing<'a> {
     crates: &'a Crates,
     names: &'a Names,
     facts: Facts,
+    /// Each trait, with one that it implies.
+    supertraits: Vec<(String, String)>,
 }
 
 impl<'a> Listing<'a> {
@@ -97,6 +119,8 @@ impl<'a> Listing<'a> {
                     self.add(path, "may be dyn".to_owned());
                 }
                 let (generics, bounds) = (spell.generics(&it.generics), spell.bounds(&it.bounds));
+                let implied = bounds.split(" + ").map(|bound| (path.to_owned(), bound.to_owned()));
+                self.supertraits.extend(implied);
                 format!("trait{generics} on [{bounds}], requiring [{}]", self.required(place, it))
             }
             ItemEnum::Function(it) => {

@@ -80,7 +80,13 @@ impl Speller<'_> {
             GenericBound::TraitBound { trait_, modifier: TraitBoundModifier::Maybe, .. } => {
                 format!("?{}", self.path(trait_))
             }
-            GenericBound::TraitBound { trait_, .. } => self.path(trait_),
+            GenericBound::TraitBound { trait_, .. } => {
+                match self.crates.resolve(Place { krate: self.krate, id: trait_.id }) {
+                    // No user can name it, so it may be exchanged for another.
+                    Export::Own(place) if !self.names.contains_key(&place) => "_".to_owned(),
+                    _ => self.path(trait_),
+                }
+            }
             GenericBound::Outlives(lifetime) => lifetime.clone(),
             GenericBound::Use(captured) => format!("use{captured:?}"),
         }
