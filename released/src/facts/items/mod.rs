@@ -173,7 +173,10 @@ impl<'a> Listing<'a> {
         types.retain(|id| matches!(inner(*id), Some(ItemEnum::AssocType { .. })));
         // Not under `path`: a block is listed with its type or with its trait, whichever shares its crate.
         let heading = spell.impl_(block);
-        self.members(&heading, place, &types, None);
+        // Under a private bound, the types follow from a trait that is not promised.
+        if !heading.contains(": _") {
+            self.members(&heading, place, &types, None);
+        }
         self.facts.insert(heading);
     }
 
