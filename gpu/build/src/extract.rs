@@ -73,7 +73,11 @@ impl Extractor<'_> {
             match (&item, take_mark(&item)?) {
                 (_, Some((mark, _, tokens))) if mark == "device" => {
                     self.device_names.extend(name);
-                    pieces.push(Piece::Marked(expand_device(syn::parse2(tokens)?, Target::Gpu)?));
+                    pieces.push(Piece::Marked(expand_device(
+                        syn::parse2(tokens)?,
+                        Target::Gpu,
+                        &file.text,
+                    )?));
                 }
                 // Kernels and constants belong to the module of their own file.
                 (_, Some(_)) if !is_entry => continue,

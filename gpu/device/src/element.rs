@@ -13,7 +13,22 @@ use crate::{NotAnArray, Plain, Scalar};
     message = "`{Self}` is not a number that GPU memory can hold",
     note = "this takes integers of 8 to 64 bits, `f32` and `f64`"
 )]
-pub unsafe trait Element: NotAnArray + Default + PartialOrd {}
+pub unsafe trait Element: Scalar + Default + PartialOrd {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> NotAnArray for T {}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: a number is its own leaf.
+unsafe impl<T: Element> Plain for T {
+    const HAS_BOOL: bool = false;
+    const IS_NUMBER: bool = true;
+
+    #[inline(always)]
+    fn leaves(start: usize, visit: &mut impl FnMut(Leaf)) {
+        visit(Leaf { offset: start, bytes: size_of::<Self>(), is_bool: false });
+    }
+}
 
 macro_rules! numbers {
     ($($number:ty)*) => {$(
@@ -21,18 +36,6 @@ macro_rules! numbers {
         unsafe impl Scalar for $number {}
         // SAFETY: as above.
         unsafe impl Element for $number {}
-        impl NotAnArray for $number {}
-
-        // SAFETY: it is its own leaf.
-        unsafe impl Plain for $number {
-            const HAS_BOOL: bool = false;
-            const IS_NUMBER: bool = true;
-
-            #[inline(always)]
-            fn leaves(start: usize, visit: &mut impl FnMut(Leaf)) {
-                visit(Leaf { offset: start, bytes: size_of::<Self>(), is_bool: false });
-            }
-        }
     )*};
 }
 numbers!(u8 i8 u16 i16 u32 i32 u64 i64 usize isize f32 f64);

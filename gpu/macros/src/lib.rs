@@ -8,7 +8,7 @@ use std::fs;
 use proc_macro::TokenStream;
 use quote::quote;
 use syn::{Error, Result};
-use warplab_syntax::{Constant, Kernel, Target, buffer_impls, expand_device};
+use warplab_syntax::{Constant, Kernel, Target, expand_device};
 
 use crate::built::Built;
 
@@ -54,17 +54,10 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(|| {
         refuse_options(options)?;
         let errors = Built::for_item(&item.clone().into()).errors_inside();
-        let item = syn::parse(item)?;
-        let for_cust = match &item {
-            syn::Item::Struct(data) => {
-                let source =
-                    data.ident.span().local_file().and_then(|file| fs::read_to_string(file).ok());
-                Some(buffer_impls(data, &source.unwrap_or_default()))
-            }
-            _ => None,
-        };
-        let item = expand_device(item, Target::Emulator)?;
-        Ok(quote!(#item #for_cust #errors))
+        let file = proc_macro::Span::call_site().local_file();
+        let source = file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+        let item = expand_device(syn::parse(item)?, Target::Emulator, &source)?;
+        Ok(quote!(#item #errors))
     })
 }
 

@@ -3,9 +3,11 @@
 //! Each bound has a `for`. Without that, one that does not hold would be an error, not an absent `impl`.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Field, Generics, Ident, ItemStruct, Meta, Token, parse_quote};
+
+use crate::Target;
 
 /// The last names in each `#[attribute(..)]`, such as the traits of `derive`.
 pub fn listed<'a>(
@@ -45,15 +47,30 @@ pub fn scalar_impl<'a>(
     quote!(unsafe impl #parameters ::warplab::Scalar for #name #arguments #bounds {})
 }
 
-/// Lets the struct be an argument, and an element of GPU memory.
-pub fn struct_impls(data: &ItemStruct) -> TokenStream {
-    let ItemStruct { ident: name, generics, fields, .. } = data;
+/// Lets the struct be an argument, an element of GPU memory, and one of `cust`'s buffers. What it derives,
+/// or what the `source` of its file implements by hand, is left out: a second `impl` would be an error.
+pub fn struct_impls(data: &ItemStruct, target: Target, source: &str) -> TokenStream {
+    let ItemStruct { attrs, ident: name, generics, fields, .. } = data;
     let mut impls = scalar_impl(name, generics, fields);
-    let Some(generics) = as_element(data) else { return impls };
+    // A field that is configured away has no offset, and the two sides may not agree on it.
+    let may_be_absent = |field: &Field| listed(&field.attrs, "cfg").next().is_some();
+    if generics.lifetimes().next().is_some() || fields.iter().any(may_be_absent) {
+        return impls;
+    }
+    let words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let has = |wanted: &str| {
+        listed(attrs, "derive").any(|derived| derived == wanted)
+            || words.windows(3).any(|run| run[..2] == [wanted, "for"] && name == run[2])
+    };
+
+    let generics = bounded(generics, fields, quote!(::warplab::Plain));
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let (types, members): (Vec<_>, _) =
-        (fields.iter().map(|field| &field.ty).collect(), fields.members());
-    impls.extend(quote! {
+    // An `Element` has these two already.
+    if !has("Element") {
+        let (types, members): (Vec<_>, _) =
+            (fields.iter().map(|field| &field.ty).collect(), fields.members());
+        impls.extend(quote! {
         unsafe impl #parameters ::warplab::Plain for #name #arguments #bounds {
             const HAS_BOOL: bool = false #(|| <#types as ::warplab::Plain>::HAS_BOOL)*;
 
@@ -64,30 +81,12 @@ pub fn struct_impls(data: &ItemStruct) -> TokenStream {
         }
         impl #parameters ::warplab::NotAnArray for #name #arguments #bounds {}
     });
+    }
+    for wanted in ["DeviceCopy", "Zeroable"] {
+        if target == Target::Emulator && !has(wanted) {
+            let wanted = format_ident!("{wanted}");
+            impls.extend(quote!(unsafe impl #parameters ::warplab::__private::#wanted for #name #arguments #bounds {}));
+        }
+    }
     impls
-}
-
-/// Lets the struct be an element of `cust`'s buffers. A trait that it derives, or that the `source` of its
-/// file implements by hand, is left out, since a second `impl` would be an error.
-pub fn buffer_impls(data: &ItemStruct, source: &str) -> TokenStream {
-    let Some(generics) = as_element(data) else { return TokenStream::new() };
-    let ((parameters, arguments, bounds), name) = (generics.split_for_impl(), &data.ident);
-    let words =
-        source.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    let words: Vec<_> = words.collect();
-    let is_missing = |wanted: &Ident| {
-        let by_hand = |words: &[&str]| wanted == words[0] && words[1] == "for" && name == words[2];
-        !listed(&data.attrs, "derive").any(|derived| derived == *wanted)
-            && !words.windows(3).any(by_hand)
-    };
-    let wanted = [parse_quote!(DeviceCopy), parse_quote!(Zeroable)].into_iter().filter(is_missing);
-    quote!(#(unsafe impl #parameters ::warplab::__private::#wanted for #name #arguments #bounds {})*)
-}
-
-/// The struct's generics, with what its fields must be for it to be an element. `None` if it never is one.
-fn as_element(ItemStruct { generics, fields, .. }: &ItemStruct) -> Option<Generics> {
-    // A field that is configured away has no offset, and the two sides may not agree on it.
-    let may_be_absent = |field: &Field| listed(&field.attrs, "cfg").next().is_some();
-    (generics.lifetimes().next().is_none() && !fields.iter().any(may_be_absent))
-        .then(|| bounded(generics, fields, quote!(::warplab::Plain)))
 }

@@ -12,8 +12,8 @@ use crate::{Target, rewrite};
 const CORE_DERIVES: [&str; 9] =
     ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
 
-/// Expands `#[device] item`. A type gets the same layout on both sides.
-pub fn expand_device(mut item: Item, target: Target) -> Result<TokenStream> {
+/// Expands `#[device] item`, which stands in a file with this `source`. A type gets the same layout on both sides.
+pub fn expand_device(mut item: Item, target: Target, source: &str) -> Result<TokenStream> {
     let mut impls = TokenStream::new();
     match &mut item {
         Item::Fn(function) => {
@@ -51,7 +51,7 @@ pub fn expand_device(mut item: Item, target: Target) -> Result<TokenStream> {
                 data.attrs.push(parse_quote!(#[repr(C)]));
             }
             keep_derives_for(target, &mut data.attrs)?;
-            impls = data::struct_impls(data);
+            impls = data::struct_impls(data, target, source);
         }
         Item::Enum(data) => {
             if listed(&data.attrs, "repr").next().is_none() {

@@ -13,7 +13,6 @@ mod options;
 mod rewrite;
 
 pub use constant::Constant;
-pub use data::buffer_impls;
 pub use device::expand_device;
 pub use handover::{GpuError, Handover};
 pub use kernel::{Kernel, Parameter};

@@ -53,12 +53,16 @@ fn every_form_of_assignment() -> Result<()> {
 }
 
 #[device]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 struct Corner {
     row: usize,
 }
 
-// SAFETY: it is one number. `#[device]` must not implement this a second time.
+// `#[device]` must not get in the way of these two.
+#[device]
+// SAFETY: it is one number.
+unsafe impl warplab::Element for Corner {}
+// SAFETY: as above.
 unsafe impl warplab::cust::memory::DeviceCopy for Corner {}
 
 #[device]
