@@ -97,3 +97,20 @@ fn the_copy_at_the_far_end_of_ssh_keeps_no_source_of_an_earlier_one() {
     assert_eq!(files.map(|path| far.0.join(path).exists()), [true, false, true, true]);
     assert!(far.0.join(".cache/warplab/course/lab0-setup/src/basic/hello.rs").is_file());
 }
+
+#[test]
+fn an_answer_that_needs_a_helper_is_not_packed_without_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    let student = copy_in(scratch.path());
+    for (answer, helper) in
+        [("use super::trig;", "basic/trig.rs"), ("mod trig;", "basic/saxpy/trig.rs")]
+    {
+        student.write(&format!("lab0-setup/src/{helper}"), "");
+        student.write("lab0-setup/src/basic/saxpy.rs", answer);
+        let (status, said) = student.try_lab("pack");
+        assert!(status == 2 && said.contains(helper), "{said}");
+        assert!(!student.0.join("submission.zip").exists());
+    }
+    student.write("lab0-setup/src/basic/saxpy.rs", "mod inline {} use super::vector_add::add;");
+    student.lab("pack");
+}

@@ -85,6 +85,26 @@ fn write_modules(package: &Path, catalog: &Catalog, levels: &[Level], code: Code
     Ok(fs::write(variable("OUT_DIR")?.join("modules.rs"), text)?)
 }
 
+/// The files of a student's own that this exercise of the lab in `folder` is built with, from its `src` on.
+pub fn helpers_of(folder: &Path, exercise: &str) -> Result<Vec<String>> {
+    let (catalog, src) = (&Catalog::read(folder)?, folder.join("src"));
+    let exercises: Vec<_> =
+        catalog.exercises.iter().filter(|entry| entry.name == exercise).collect();
+    let tree = tree::scan(&src, catalog)?;
+    let mut helpers = Vec::new();
+    for starter in exercises.iter().map(|entry| tree::starter_of(entry)) {
+        let declared = tree.get(&starter).into_iter().flat_map(|mentions| &mentions.declared);
+        helpers.extend(declared.map(|name| [&starter[..], std::slice::from_ref(name)].concat()));
+    }
+    helpers.extend(modules::helpers(
+        &tree,
+        &modules::Choice { lab: "", catalog, exercises, code: Code::Exercise },
+    ));
+    let files =
+        helpers.iter().flat_map(|module| [".rs", "/mod.rs"].map(|end| module.join("/") + end));
+    Ok(files.filter(|file| src.join(file).is_file()).collect())
+}
+
 /// Writes the list that `common::lab!` includes, so that reports can quote the package's code
 /// wherever the program runs.
 pub fn embed_sources() -> Result<()> {

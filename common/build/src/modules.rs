@@ -61,6 +61,16 @@ pub fn write(tree: &Tree, choice: &Choice<'_>) -> Result<String> {
     Ok(format!("macro_rules! modules_of_this_lab {{ () => {{\n{modules}{table}}} }}\n"))
 }
 
+/// The student's own modules that the exercises of `choice` use, although they are no exercise's.
+pub fn helpers(tree: &Tree, choice: &Choice<'_>) -> Vec<ModulePath> {
+    let writer = Writer::new(tree, choice);
+    let is_starter = |module: &ModulePath| {
+        choice.catalog.exercises.iter().any(|entry| starter_of(entry) == *module)
+    };
+    let own = writer.in_program.iter().filter(|module| writer.part_of(module) == Part::Student);
+    own.filter(|module| !is_starter(module)).cloned().collect()
+}
+
 struct Writer<'a> {
     tree: &'a Tree,
     choice: &'a Choice<'a>,

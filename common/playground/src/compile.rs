@@ -10,7 +10,7 @@ use std::process::Command;
 use std::{env, io};
 
 use anyhow::{Context, Result, ensure};
-use lab_schema::playground::Source;
+use lab_schema::playground::{NO_INLINING, Source};
 use warplab_build::{Build, find_rust_src};
 
 /// What a program is compiled for.
@@ -54,7 +54,7 @@ pub fn compile(Source { file, crates }: &Source, purpose: Purpose) -> Result<Com
         rustc.arg("--extern").arg(joined(name, library));
     }
     match purpose {
-        Purpose::Debug => rustc.args(["-Copt-level=0", "-Cdebuginfo=2"]),
+        Purpose::Debug => rustc.args(["-Copt-level=0", "-Cdebuginfo=2", NO_INLINING]),
         // As in a lab, so that a kernel gets the same findings at the same speed.
         Purpose::Run => {
             rustc.args(["-Copt-level=2", "-Cdebuginfo=line-tables-only", "-Cdebug-assertions"])

@@ -10,6 +10,10 @@ use crate::words::Backend;
 /// The folder in a course's root that holds those files. No handout and no update has a file in it.
 pub const FOLDER: &str = "playground";
 
+/// Keeps rustc from inlining the device API's accesses even into unoptimised code. A line that only stores
+/// would have no instruction of its own for a debugger to stop at, and others would have several.
+pub const NO_INLINING: &str = "-Cno-prepopulate-passes";
+
 /// The one argument of `lab-playground`, as JSON.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {

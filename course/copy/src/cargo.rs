@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use lab_schema::catalog::ONLY_EXERCISE;
+use lab_schema::playground::NO_INLINING;
 use lab_schema::{Code, Level, STATE};
 
 use crate::course::{Course, Exercise};
@@ -123,7 +124,8 @@ impl<'a> Build<'a> {
         for setting in ["opt-level=0", "debug=true"].iter().filter(|_| self.is_for_debugger) {
             cargo.arg("--config").arg(format!("profile.dev.package.{}.{setting}", self.lab));
         }
-        cargo.args(["build", "--package", self.lab, "--features", &features.join(",")])
+        let verb = if self.is_for_debugger { "rustc" } else { "build" };
+        cargo.args([verb, "--package", self.lab, "--features", &features.join(",")])
     }
 
     /// Builds, and lets the user see the compiler. `None` if the lab does not compile.
@@ -141,6 +143,9 @@ impl<'a> Build<'a> {
             self.take_turn(course, || eprintln!("Waiting for another build of {}", self.lab))?;
         let mut cargo = command(&course.root);
         self.add_to(&mut cargo).arg("--message-format=json-render-diagnostics");
+        if self.is_for_debugger {
+            cargo.args(["--bin", self.lab, "--", NO_INLINING]);
+        }
         let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
         Artifact::of(&output).map(|artifact| read(Built::of(artifact)?)).transpose()
     }

@@ -10,10 +10,13 @@ use clap::Args;
 use course_copy::Course;
 use course_copy::archive::{self, Files};
 use course_copy::release::{self, Selection};
+use lab_schema::Status;
+use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
 use lab_schema::{output, stored};
 
 use super::leaks;
+use crate::student::progress::status_of;
 
 #[derive(Args)]
 pub struct Options {
@@ -80,6 +83,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
 /// The files of a copy. It fails if one is a withheld solution, and warns if one is much like it.
 pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     let files = release::files(course, selection)?;
+    let progress = Progress::read(&course.root).unwrap_or_default();
     // It takes most of the time, and a copy with all solutions has no need of it.
     let index = LazyCell::new(|| leaks::Index::of(&files));
     let by_digest: HashMap<_, _> =
@@ -93,6 +97,13 @@ pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
                 "{path} is the solution of {}; put the starter back, or move the file away",
                 exercise.id()
             );
+        }
+        if status_of(&progress, course, exercise) == Some(Status::Passed) {
+            print(&format!(
+                "warning: {} has passed, so it is no starter; `cargo lab reset {}` puts that back",
+                exercise.path(),
+                exercise.id()
+            ));
         }
         for path in index.giving_away(&course.read(&exercise.path())?, &solution) {
             print(&format!("warning: {path} gives away much of {}", exercise.id()));

@@ -44,9 +44,11 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
                 .is_err()
                 .then(|| format!("`{name}` has no solution")),
         );
-        let judge = format!("{lab}/src/judge/{}.rs", module_name(name));
-        if !course.has_table(lab) && course.read(&judge).is_err() {
-            problems.push(format!("`{name}` has no judge {judge}"));
+        let judge = format!("{lab}/src/judge/{}", module_name(name));
+        let has_judge =
+            [".rs", "/mod.rs"].iter().any(|end| course.read(&(judge.clone() + end)).is_ok());
+        if !course.has_table(lab) && !has_judge {
+            problems.push(format!("`{name}` has no judge {judge}.rs"));
         }
         let file_name = exercise.file.rsplit('/').next().unwrap_or_default();
         let is_unmentioned = manual
@@ -83,4 +85,17 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
         }
     });
     Ok(problems.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_course_itself_lacks_no_part() {
+        let course = Course::find().unwrap();
+        for lab in course.labs.iter().filter(|lab| course.has_solutions(lab)) {
+            assert_eq!(missing_parts(&course, lab), [""; 0]);
+        }
+    }
 }

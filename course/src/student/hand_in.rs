@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use course_copy::Course;
 use course_copy::archive::{self, Files};
@@ -35,6 +35,15 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
     let (mut files, mut lines) =
         (Files::from([(COVER.to_owned(), stored::to_json(&cover)?)]), Vec::new());
     for exercise in course.exercises.iter().filter(|exercise| labs.contains(&exercise.lab)) {
+        if let Some(helper) =
+            lab_build::helpers_of(&course.root.join(&exercise.lab), &exercise.name)?.first()
+        {
+            bail!(
+                "{} uses {}/src/{helper}, which would not be marked with it; move that code into the exercise's own file",
+                exercise.path(),
+                exercise.lab
+            );
+        }
         let status = match course.read(&exercise.path()) {
             Ok(bytes) => {
                 files.insert(exercise.path(), bytes);

@@ -7,6 +7,6 @@ pub mod daily;
 pub mod hand_in;
 pub mod nsight;
 pub mod playground;
-mod progress;
+pub mod progress;
 mod saves;
 pub mod update;

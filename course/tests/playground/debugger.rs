@@ -48,6 +48,17 @@ fn gdb_stops_in_one_thread_and_stays_there() {
 }
 
 #[test]
+fn gdb_stops_once_at_each_line_that_stores() {
+    let script = "gpu-break 8\ngpu-break 10\ncontinue\nnext\ncontinue\ncontinue\n";
+    let arguments = format!("{} --thread 2", TILES.replace("tiles", "stores"));
+    let Some((_, said)) = debug("gdb", &arguments, script) else { return };
+    assert_in_order(
+        &said,
+        &["8\t    x[t][2] = 7.0", "9\t    x[t][2] += 1.0", "10\t    x[t][0]", "exited normally"],
+    );
+}
+
+#[test]
 fn lldb_stops_in_one_thread_and_stays_there() {
     // It would otherwise read on while the program runs.
     let script = "script lldb.debugger.SetAsync(False)\ngpu-break 11\ncontinue\nv mine\nnext\nnext\nv theirs\ngpu-print tile\ncontinue\n";

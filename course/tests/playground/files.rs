@@ -132,6 +132,12 @@ fn files_of_one_name_run_at_once() {
 }
 
 #[test]
+fn scattered_fields_get_advice_on_their_layout() {
+    let ran = run("course/tests/playground/programs/stores.rs", &[]);
+    assert!(ran.status == 0 && ran.stderr.contains("a buffer of its own"), "{}", ran.stderr);
+}
+
+#[test]
 fn bad_input_is_named_and_nothing_is_overwritten() {
     let scratch = tempfile::tempdir().unwrap();
     let wrong = scratch.path().join("wrong.rs").to_str().unwrap().to_owned();

@@ -43,6 +43,7 @@ impl Report {
         run.kernels.into_iter().for_each(|kernel| self.add_launch(kernel));
         self.counters = counters;
         self.pageable_copies.extend(run.pageable_copies);
+        self.buffers.extend(run.buffers);
     }
 
     pub(crate) fn add_finding(&mut self, finding: Finding) {

@@ -51,14 +51,22 @@ fn waste(report: &Report, line: &LineCounters, space: MemorySpace) -> Option<(u6
         .max_by_key(|pattern| pattern.cost - pattern.least_cost)
         .filter(|_| is_wasteful && is_noticeable)?;
 
-    let AccessPattern { buffer, action, cost, least_cost, column, .. } = worst;
+    let AccessPattern { buffer, action, cost, least_cost, column, width, .. } = worst;
+    let takes_part_of_an_element = report
+        .buffers
+        .iter()
+        .any(|used| used.name == *buffer && used.element_bytes > *width as usize);
     let (message, unit, help) = match space {
         MemorySpace::Global => (
             format!(
                 "a {action} of `{buffer}` takes {cost} sectors a request, where {least_cost} would do"
             ),
             "sectors",
-            "let neighbouring threads, by `thread_idx().x`, take neighbouring elements",
+            if takes_part_of_an_element {
+                "each access takes only a part of an element; give each field a buffer of its own, or give a struct of up to 16 bytes `#[repr(align(16))]` and move it whole"
+            } else {
+                "let neighbouring threads, by `thread_idx().x`, take neighbouring elements"
+            },
         ),
         MemorySpace::Shared => (
             format!(

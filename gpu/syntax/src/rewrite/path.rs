@@ -69,7 +69,10 @@ impl Path {
     /// Moves the indices into the `let`s that it returns: they may read what the path is to change.
     pub fn hoist_indices(&mut self) -> TokenStream {
         let span = self.span();
-        let lets = self.indices().enumerate().map(|(position, index)| {
+        // A variable that held a constant would draw a debugger's breakpoint to the function's start.
+        let computed =
+            self.indices().filter(|index| !matches!(index, Expr::Lit(_) | Expr::Path(_)));
+        let lets = computed.enumerate().map(|(position, index)| {
             let name = format_ident!("__index_{position}", span = span);
             let value = std::mem::replace(index, parse_quote_spanned!(span=> #name));
             quote_spanned!(span=> let #name = #value;)
