@@ -4,6 +4,7 @@ use common::{Answer, poisoned};
 use warplab::prelude::*;
 
 use crate::given::code::Code;
+use crate::given::nufft::Plan;
 use crate::given::problem::{Grid, Scan};
 use crate::input::{Input, Voxels};
 
@@ -14,6 +15,8 @@ pub struct Operands {
     positions: DeviceBuffer<f32>,
     grid: Option<Grid>,
     image: DeviceBuffer<f32>,
+    /// Made by the first run of a non-uniform FFT, which is not timed.
+    plan: Option<Plan>,
 }
 
 impl Operands {
@@ -28,7 +31,7 @@ impl Operands {
             Voxels::Listed(positions) => (&positions[..], None),
             Voxels::Grid(grid) => (&[][..], Some(*grid)),
         };
-        Ok(Self { scan, positions: DeviceBuffer::from_slice(positions)?, grid, image })
+        Ok(Self { scan, positions: DeviceBuffer::from_slice(positions)?, grid, image, plan: None })
     }
 
     /// Queues the work of `code`.
@@ -36,6 +39,12 @@ impl Operands {
         match (code, self.grid) {
             (Code::Points(sum), None) => sum(&self.scan, &self.positions, &mut self.image),
             (Code::Grid(sum), Some(grid)) => sum(&self.scan, grid, &mut self.image),
+            (Code::Nufft(_), Some(_)) if self.image.is_empty() => Ok(()),
+            (Code::Nufft(spread), Some(grid)) => {
+                let plan =
+                    self.plan.take().map_or_else(|| Plan::new(self.scan.samples(), grid), Ok)?;
+                self.plan.insert(plan).sum(&self.scan, spread, &mut self.image)
+            }
             _ => Err(Error::msg("the code is for another sort of voxels")),
         }
     }

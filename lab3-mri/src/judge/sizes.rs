@@ -17,7 +17,7 @@ pub fn pairs(size: &Size) -> f64 {
     size[0] as f64 * voxels(size)
 }
 
-fn samples_axis(most_drawn: usize) -> Axis {
+pub fn samples_axis(most_drawn: usize) -> Axis {
     Axis::new("samples", most_drawn).within(0..=MAX_SAMPLES)
 }
 

@@ -33,7 +33,7 @@ impl Mri {
     pub fn new(code: Code) -> Self {
         let sizes = match code {
             Code::Points(_) => sizes::of_points(),
-            Code::Grid(_) => sizes::of_grids(),
+            Code::Grid(_) | Code::Nufft(_) => sizes::of_grids(),
         };
         Self { code, peer: GATHER, sizes }
     }

@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use clap::ValueEnum;
+use rayon::prelude::*;
 
 use super::Shape;
 
@@ -46,7 +47,7 @@ impl Trajectory {
             };
             [0, 1, 2].map(|axis| (unit[axis] * shape[axis] as f64 / 2.0) as f32)
         };
-        (0..lines * len).map(point).collect()
+        (0..lines * len).into_par_iter().map(point).collect()
     }
 
     /// The spokes or arms, and the samples of each.
@@ -68,7 +69,7 @@ fn side(shape: Shape) -> f64 {
 }
 
 /// Directions spread evenly over half a circle, or by the golden angle over half a sphere.
-fn spoke(line: usize, lines: usize, is_3d: bool) -> [f64; 3] {
+pub fn spoke(line: usize, lines: usize, is_3d: bool) -> [f64; 3] {
     let share = (line as f64 + 0.5) / lines as f64;
     let (angle, z) =
         if is_3d { (line as f64 * PI * (3.0 - 5f64.sqrt()), share) } else { (PI * share, 0.0) };

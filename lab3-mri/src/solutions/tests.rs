@@ -23,7 +23,7 @@ fn each_rung_is_right_and_has_shipped_figures() -> Result<()> {
     for (name, code) in RUNGS {
         let size = match code {
             Code::Points(_) => [300, 261].into(),
-            Code::Grid(_) => [300, 9, 5, 3].into(),
+            Code::Grid(_) | Code::Nufft(_) => [300, 9, 5, 3].into(),
         };
         let (task, case) = (Mri::new(code), Case::new(size, Values::Random, 1));
         let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;

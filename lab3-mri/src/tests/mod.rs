@@ -2,10 +2,13 @@
 
 mod formats;
 mod judge;
+mod nufft;
 mod real_data;
 mod recon;
 
 use common::harness::Test;
+use warplab::emulator::Config;
+use warplab::{Error, Session};
 
 /// A test for each function, named after it.
 macro_rules! tests {
@@ -16,7 +19,15 @@ macro_rules! tests {
 }
 pub(crate) use tests;
 
+/// Runs `work` in the emulator, which must find no fault in it.
+fn emulated<T>(work: impl FnOnce() -> warplab::Result<T>) -> anyhow::Result<T> {
+    let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
+    let result = work();
+    assert_eq!(session.finish().findings, []);
+    result.map_err(Error::into_anyhow)
+}
+
 pub fn all() -> Vec<Test> {
-    let suites = [formats::all(), judge::all(), real_data::all(), recon::all()];
+    let suites = [formats::all(), judge::all(), nufft::all(), real_data::all(), recon::all()];
     suites.into_iter().flatten().collect()
 }

@@ -58,7 +58,7 @@ fn time(name: &str, code: Code, gpu: &Gpu, seed: u64) -> warplab::Result<Vec<Run
     for (samples, side) in SIZES {
         let size: Size = match code {
             Code::Points(_) => [samples, side.pow(3)].into(),
-            Code::Grid(_) => [samples, side, side, side].into(),
+            Code::Grid(_) | Code::Nufft(_) => [samples, side, side, side].into(),
         };
         if milliseconds_per_pair * pairs(&size) > PATIENCE_MILLISECONDS {
             break;
