@@ -91,12 +91,14 @@ impl<'a> Engine<'a> {
     fn run(&mut self, case: &Case, place: Place) -> Result<Trial> {
         let trial = self.trials.run(case, place)?;
         if !trial.passed() {
-            bail!(self.stopped(&Outcome::of_stopped(self.exercise, trial)));
+            bail!(self.stopped(trial));
         }
         Ok(trial)
     }
 
-    fn stopped(&self, outcome: &Outcome<'_>) -> Stopped {
+    /// The report on a trial that did not pass.
+    pub fn stopped(&self, trial: Trial) -> Stopped {
+        let outcome = &Outcome::of_stopped(self.exercise, trial);
         let Context { lab, heading, settings, json, .. } = self.context;
         Stopped(if *json {
             let stopped = json!([render::json::exercise(lab, outcome)]);

@@ -5,6 +5,7 @@ mod engine;
 pub mod ladder;
 mod output;
 mod recon;
+mod reconstructor;
 mod sums;
 
 use std::process::ExitCode;

@@ -1,23 +1,25 @@
 //! The `recon` command.
 
+use std::panic::resume_unwind;
 use std::path::PathBuf;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, value_parser};
 use common::{Context, output};
-use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
 use rustfft::num_complex::Complex32;
 use serde_json::json;
 
 use super::engine::Engine;
 use super::output::{check_output, report, say};
+use super::reconstructor::{Reconstructor, StandIn, progress_bar};
 use crate::formats::bart;
-use crate::input::Input;
 use crate::recon::acquisition::{Acquisition, BartScan, MAX_COILS, check_shape};
 use crate::recon::toeplitz::Toeplitz;
 use crate::recon::trajectory::Trajectory;
-use crate::recon::{Images, Method, Shape, phantom, picture, psnr, reconstruct};
+use crate::recon::{Images, Method, Shape, phantom, picture, psnr};
 
 /// The phantom's side, unless `--size` gives it.
 const SIDE_IN_THE_EMULATOR: usize = 40;
@@ -68,8 +70,18 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
     let start = Instant::now();
     let method = options.method()?;
     let outputs = Outputs::new(options)?;
-    let mut engine = Engine::most_advanced(context, |_| true);
-    let (scan, left_out) = options.acquire(context, &engine)?;
+    let engine = Engine::most_advanced(context, |_| true);
+    let stand_in = StandIn::new(context, engine.exercise);
+    let mut reconstructor = Reconstructor::new(Engine::new(context, engine.exercise), &stand_in);
+    // A GPU's worker takes about as long to start as a large phantom takes to scan.
+    let (acquired, rehearsed) = thread::scope(|scope| {
+        let rehearsal =
+            context.settings.gpu.is_some().then(|| scope.spawn(|| reconstructor.rehearse(method)));
+        (options.acquire(context, &engine), rehearsal.map(result_of))
+    });
+    let (scan, left_out) = acquired?;
+    rehearsed.transpose()?;
+    scan.check_range()?;
 
     let (name, [x, y, z]) = (engine.exercise.name, scan.shape);
     let (samples, coils) = (scan.k.len(), scan.coils.len());
@@ -83,23 +95,17 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
         );
     }
 
-    let progress = Progress::new(coils, method.iterations);
-    let sum = |input: &Input| {
-        let began = Instant::now();
-        let image = progress.bar.suspend(|| engine.sum(input))?;
-        let what = if input.data.is_empty() { "Q" } else { "FHd" };
-        let (voxels, seconds) = (input.voxels.count(), began.elapsed().as_secs_f64());
-        let line =
-            format!("  {what} at {voxels} voxels by `{name}`, run and checked in {seconds:.1} s");
-        progress.bar.suspend(|| say(context, &line));
-        Ok(image)
-    };
-    let images = reconstruct(&scan, method, sum, |coil, done| progress.show(coil, done));
-    progress.bar.finish_and_clear();
+    let began = Instant::now();
+    let (images, truth) = thread::scope(|scope| {
+        let (shape, is_phantom) = (scan.shape, options.traj.is_none());
+        let truth = scope.spawn(move || is_phantom.then(|| phantom::truth(shape)));
+        (reconstructor.run(&scan, method, &progress_bar()), result_of(truth))
+    });
     let images = images?;
+    let seconds = began.elapsed().as_secs_f64();
+    say(context, &format!("  Q and FHd by `{name}`, run, solved and checked in {seconds:.1} s"));
     say(context, &format!("  conjugate gradients left a residual of {:.1e}", images.residual));
 
-    let truth = options.traj.is_none().then(|| phantom::truth(scan.shape));
     let scores = truth
         .as_ref()
         .map(|truth| [&images.adjoint, &images.solution].map(|image| psnr(image, truth)));
@@ -140,6 +146,10 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
     Ok(())
 }
 
+fn result_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+}
+
 impl Options {
     fn method(&self) -> Result<Method> {
         let Self { lambda, undersample, .. } = *self;
@@ -154,7 +164,7 @@ impl Options {
     /// The scan, and how many of a file's samples are not in it.
     fn acquire(&self, context: &Context<'_>, engine: &Engine<'_>) -> Result<(Acquisition, usize)> {
         let shape = chosen_shape(context)?;
-        // Q has more voxels than FHd, and the FFTs need less memory than Q's run.
+        // Q has more voxels than FHd.
         let admit = |samples, shape| engine.admit(engine.size(samples, Toeplitz::grid_of_q(shape)));
         if let (Some(trajectory), Some(kspace)) = (&self.traj, &self.kspace) {
             let files = BartScan::open(trajectory, kspace)?;
@@ -227,7 +237,7 @@ impl Outputs {
     }
 
     fn write(&self, shape: Shape, truth: Option<Vec<f32>>, images: &Images) -> Result<()> {
-        let magnitude = |image: &[Complex32]| image.iter().map(|value| value.norm()).collect();
+        let magnitude = |image: &[Complex32]| image.par_iter().map(|value| value.norm()).collect();
         let panels: Vec<_> = truth
             .into_iter()
             .chain([magnitude(&images.adjoint), magnitude(&images.solution)])
@@ -235,23 +245,5 @@ impl Outputs {
         output::write(&self.picture, &picture::png(shape, &panels)?)?;
         bart::write(&self.solution, &shape, &images.solution)?;
         bart::write(&self.adjoint, &shape, &images.adjoint)
-    }
-}
-
-/// A bar for the solver's iterations, on a terminal.
-struct Progress {
-    bar: ProgressBar,
-    iterations: usize,
-}
-
-impl Progress {
-    fn new(coils: usize, iterations: usize) -> Self {
-        let style = ProgressStyle::with_template("  conjugate gradients {wide_bar} {pos}/{len}")
-            .expect("the template is valid");
-        Self { bar: ProgressBar::new((coils * iterations) as u64).with_style(style), iterations }
-    }
-
-    fn show(&self, coil: usize, done: usize) {
-        self.bar.set_position((coil * self.iterations + done) as u64);
     }
 }

@@ -15,6 +15,7 @@ use crate::formats::parboil;
 use crate::given::code::{AtPoints, Code};
 use crate::given::scatter::scatter;
 use crate::input::{self, Input, Sum, Voxels};
+use crate::recon::job::{self, Job};
 
 /// The starter of the later levels. It is the basic level's solution, so not every build has it.
 const GATHER: Option<AtPoints> = cfg_select! {
@@ -70,6 +71,9 @@ impl Task for Mri {
     }
 
     fn run(&self, case: &Case) -> Result<Answer> {
+        if let ([folder], Some(job::VARIANT)) = (&case.files[..], case.variant.as_deref()) {
+            return Job::run(folder, self.code);
+        }
         let input = input_of(case)?;
         let mut operands = Operands::new(&input)?;
         operands.run(self.code)?;

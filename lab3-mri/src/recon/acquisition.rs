@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use rayon::prelude::*;
 use rustfft::num_complex::Complex32;
 
 use super::Shape;
@@ -20,6 +21,20 @@ pub struct Acquisition {
     pub k: Vec<[f32; 3]>,
     /// Each coil's value at each sample.
     pub coils: Vec<Vec<Complex32>>,
+}
+
+impl Acquisition {
+    /// Fails if a sum of its samples could overflow.
+    pub fn check_range(&self) -> Result<()> {
+        // No density weight is above 11, and a value has two parts.
+        let limit = f32::MAX / 22.0 / self.k.len() as f32;
+        let fits = |value: &Complex32| value.re.abs().max(value.im.abs()) < limit;
+        ensure!(
+            self.coils.par_iter().all(|coil| coil.iter().all(fits)),
+            "the values are so large that an f32 sum could overflow; scale them down"
+        );
+        Ok(())
+    }
 }
 
 /// Fails if the image is past the limits.

@@ -4,48 +4,91 @@
 //! finds weights for any trajectory: it blurs the weighted samples, and divides each weight by the
 //! density that it then finds at its own sample.
 
-use rayon::prelude::*;
+use warplab::prelude::*;
 
 use super::Shape;
+use super::vectors::{for_each, own_element};
 
 const ITERATIONS: usize = 10;
 
-/// The weights, in cells of the Cartesian k-space of an image of this shape.
-pub fn weights(k: &[[f32; 3]], shape: Shape) -> Vec<f32> {
-    let mut weights = vec![1.0; k.len()];
-    let mut density = vec![0.0; shape.iter().product()];
+/// The weights, in cells of the Cartesian k-space of an image of this shape. `k` has three values for each
+/// sample.
+pub fn weights(k: &DeviceSlice<f32>, shape: Shape) -> Result<DeviceBuffer<f32>> {
+    let mut weights = DeviceBuffer::from_slice(&vec![1.0; k.len() / 3])?;
+    let mut density = common::poisoned(shape.iter().product())?;
     for _ in 0..ITERATIONS {
-        density.fill(0.0);
-        for (&k, weight) in k.iter().zip(&weights) {
-            for_each_cell(k, shape, |cell, share| density[cell] += share * weight);
-        }
-        weights.par_iter_mut().zip(k).for_each(|(weight, &k)| {
-            let mut found = 0.0;
-            for_each_cell(k, shape, |cell, share| found += share * density[cell]);
-            *weight /= found;
-        });
+        density.set_8(0)?;
+        blur(for_each(weights.len()), k, &weights, shape, &mut density)?;
+        divide_by_density(for_each(weights.len()), k, &density, shape, &mut weights)?;
     }
-    weights
+    Ok(weights)
 }
 
-/// Shares a sample among the 3×3×3 nearest cells by a quadratic B-spline. K-space wraps round.
-fn for_each_cell(k: [f32; 3], shape: Shape, mut visit: impl FnMut(usize, f32)) {
-    let [along_x, along_y, along_z] = [0, 1, 2].map(|axis| {
-        let nearest = k[axis].round();
-        let off = k[axis] - nearest;
-        let cell =
-            |step: isize| (nearest as isize + step).rem_euclid(shape[axis] as isize) as usize;
-        [
-            (cell(-1), 0.5 * (0.5 - off).powi(2)),
-            (cell(0), 0.75 - off * off),
-            (cell(1), 0.5 * (0.5 + off).powi(2)),
-        ]
-    });
-    for (z, z_share) in along_z {
-        for (y, y_share) in along_y {
-            for (x, x_share) in along_x {
-                visit((z * shape[1] + y) * shape[0] + x, x_share * y_share * z_share);
-            }
+#[kernel]
+fn blur(k: Global<f32>, weights: Global<f32>, shape: [usize; 3], mut density: Global<f32>) {
+    let s = own_element();
+    if s < weights.len() {
+        let (around, weight) = (Neighbours::of(k, s, shape), weights[s]);
+        #[unroll]
+        for neighbour in 0..27 {
+            let (cell, share) = around.get(neighbour);
+            density.atomic_add(cell, share * weight);
         }
+    }
+}
+
+#[kernel]
+fn divide_by_density(
+    k: Global<f32>,
+    density: Global<f32>,
+    shape: [usize; 3],
+    mut weights: Global<f32>,
+) {
+    let s = own_element();
+    if s < weights.len() {
+        let (around, mut found) = (Neighbours::of(k, s, shape), 0.0);
+        #[unroll]
+        for neighbour in 0..27 {
+            let (cell, share) = around.get(neighbour);
+            found += share * density[cell];
+        }
+        weights[s] /= found;
+    }
+}
+
+/// The 3×3×3 cells nearest to a sample, among which a quadratic B-spline shares it. K-space wraps round.
+#[device]
+struct Neighbours {
+    /// For each axis: what its three cells add to a cell's number, and their shares.
+    steps: [[usize; 3]; 3],
+    shares: [[f32; 3]; 3],
+}
+
+#[device]
+impl Neighbours {
+    fn of(k: Global<f32>, s: usize, shape: [usize; 3]) -> Self {
+        let (mut steps, mut shares, mut stride) = ([[0; 3]; 3], [[0.0; 3]; 3], 1);
+        #[unroll]
+        for axis in 0..3 {
+            let nearest = k[3 * s + axis].round();
+            let off = k[3 * s + axis] - nearest;
+            shares[axis] = [0.5 * (0.5 - off).powi(2), 0.75 - off * off, 0.5 * (0.5 + off).powi(2)];
+            #[unroll]
+            for step in 0..3 {
+                let cell = (nearest as i32 + step as i32 - 1).rem_euclid(shape[axis] as i32);
+                steps[axis][step] = cell as usize * stride;
+            }
+            stride *= shape[axis];
+        }
+        Self { steps, shares }
+    }
+
+    /// The cell and the share of one of the 27.
+    fn get(&self, neighbour: usize) -> (usize, f32) {
+        let (x, y, z) = (neighbour % 3, neighbour / 3 % 3, neighbour / 9);
+        (
+            self.steps[0][x] + self.steps[1][y] + self.steps[2][z],
+            self.shares[0][x] * self.shares[1][y] * self.shares[2][z],
+        )
     }
 }

@@ -59,7 +59,7 @@ impl Ellipsoid {
     /// The transform of a unit disc or ball, stretched and moved.
     fn transform(&self, k: [f64; 3], is_3d: bool) -> Complex64 {
         let (own, [a, b, c]) = (self.along_own_axes(k), self.half_axes);
-        let r = TAU * (a * own[0]).hypot(b * own[1]).hypot(c * own[2]);
+        let r = TAU * ((a * own[0]).powi(2) + (b * own[1]).powi(2) + (c * own[2]).powi(2)).sqrt();
         let amplitude = match is_3d {
             true if r < 1e-3 => 4.0 / 3.0 * PI * a * b * c,
             true => 4.0 * PI * a * b * c * (r.sin() - r * r.cos()) / r.powi(3),
@@ -123,7 +123,7 @@ pub fn scan(shape: Shape, k: Vec<[f32; 3]>, coils: usize) -> Acquisition {
             let turn = Complex64::cis(PI * c as f64 / coils as f64) / (2.0 * coils as f64).sqrt();
             lower.iter().zip(&upper).map(|(a, b)| narrow(turn * a + turn.conj() * b)).collect()
         };
-        (0..coils).map(coil).collect()
+        (0..coils).into_par_iter().map(coil).collect()
     };
     Acquisition { shape, k, coils }
 }

@@ -1,23 +1,22 @@
 //! FᴴWF as a convolution with Q.
 //!
 //! Its element for two voxels is Q at their difference, over the number of voxels. So it can be applied
-//! with FFTs, on an image that is padded to twice its size so that nothing wraps round.
+//! with FFTs, on an image that is padded to about twice its size so that nothing wraps round. The inverse
+//! transform is the same one, between two conjugations.
 
-use rayon::prelude::*;
-use rustfft::num_complex::Complex32;
-use rustfft::{FftDirection, FftPlanner};
+use warplab::prelude::*;
 
-use super::{Shape, indices};
+use super::Shape;
+use super::vectors::{Vector, for_each, own_element};
+use crate::given::fft::{Kept, Layout, Transform, next_length};
 use crate::given::problem::Grid;
 
-/// The lines that one thread transforms at a time.
-const BATCH: usize = 64;
-
 pub struct Toeplitz {
-    shape: Shape,
     /// Q's spectrum, which is real because Q(-x) = conj(Q(x)). It includes all scaling.
-    spectrum: Vec<f32>,
-    padded: Volume,
+    spectrum: DeviceBuffer<f32>,
+    padded: Vector,
+    to_spectrum: Transform,
+    to_image: Transform,
 }
 
 impl Toeplitz {
@@ -32,75 +31,91 @@ impl Toeplitz {
         }
     }
 
-    /// `q` is on [`Self::grid_of_q`].
-    pub fn new(shape: Shape, q: &[Complex32]) -> Self {
-        let grid = Self::grid_of_q(shape);
-        let mut padded = Volume::new(shape.map(|extent| if extent > 1 { 2 * extent } else { 1 }));
-        for (voxel, value) in q.iter().enumerate() {
-            let difference = grid.position(voxel).map(|coordinate| coordinate as isize);
-            let [here, mirrored] = [difference, difference.map(|d| -d)].map(|at| padded.index(at));
-            (padded.values[here], padded.values[mirrored]) = (*value, value.conj());
-        }
-        padded.transform(FftDirection::Forward);
-        let scale = 1.0 / (shape.iter().product::<usize>() as f32 * padded.values.len() as f32);
-        let spectrum = padded.values.iter().map(|value| value.re * scale).collect();
-        Self { shape, spectrum, padded }
+    /// The shape of the padded image. A transform needs one axis that is longer than 1.
+    pub fn padded_shape(shape: Shape) -> Shape {
+        let padded = |axis: usize| next_length(2 * shape[axis] - 1);
+        [0, 1, 2].map(|axis| if axis > 0 && shape[axis] == 1 { 1 } else { padded(axis) })
     }
 
-    /// FᴴWF times `image`.
-    pub fn apply(&mut self, image: &[Complex32]) -> Vec<Complex32> {
-        let Self { shape, spectrum, padded } = self;
-        let width = shape[0];
-        let starts: Vec<_> = (0..image.len())
-            .step_by(width)
-            .map(|voxel| padded.index(indices(*shape, voxel).map(|index| index as isize)))
-            .collect();
+    /// `q` is on [`Self::grid_of_q`], in planes.
+    pub fn new(shape: Shape, q: &DeviceSlice<f32>) -> Result<Self> {
+        let lens = Self::padded_shape(shape);
+        let cells: usize = lens.iter().product();
+        let keeping = |counts: Shape| {
+            [0, 1, 2].map(|axis| Kept {
+                len: lens[axis],
+                first: 0,
+                factors: vec![1.0; counts[axis]],
+            })
+        };
+        let (mut padded, mut planes) = (common::poisoned(2 * cells)?, common::poisoned(2 * cells)?);
+        let scale = 1.0 / (shape.iter().product::<usize>() as f32 * cells as f32);
+        mirror(for_each(cells), q, Self::grid_of_q(shape), scale, lens, &mut padded)?;
+        let mut whole = Transform::new(lens, keeping(lens))?;
+        whole.run(&padded, &mut planes, Layout::Planes)?;
 
-        padded.values.fill(Complex32::ZERO);
-        for (&start, line) in starts.iter().zip(image.chunks(width)) {
-            padded.values[start..][..width].copy_from_slice(line);
-        }
-        padded.transform(FftDirection::Forward);
-        padded.values.par_iter_mut().zip(&*spectrum).for_each(|(value, factor)| *value *= factor);
-        padded.transform(FftDirection::Inverse);
-        starts.iter().flat_map(|&start| &padded.values[start..][..width]).copied().collect()
+        let mut spectrum = common::poisoned(cells)?;
+        spectrum.copy_from(&planes.index(..cells))?;
+        synchronize()?;
+        drop((whole, planes));
+        Ok(Self {
+            spectrum,
+            padded,
+            to_spectrum: Transform::new(shape, keeping(lens))?,
+            to_image: Transform::new(lens, keeping(shape))?,
+        })
+    }
+
+    /// Sets `product` to (FᴴWF + λ) times `image`.
+    pub fn apply(&mut self, image: &Vector, lambda: f32, product: &mut Vector) -> Result<()> {
+        let Self { spectrum, padded, to_spectrum, to_image } = self;
+        to_spectrum.run(image, padded, Layout::Pairs)?;
+        conjugate_and_filter(for_each(spectrum.len()), &*spectrum, padded)?;
+        to_image.run(padded, product, Layout::Pairs)?;
+        conjugate_and_add(for_each(image.len() / 2), lambda, image, product)
     }
 }
 
-/// A periodic array that can take its own Fourier transform.
-struct Volume {
-    shape: Shape,
-    values: Vec<Complex32>,
-    spare: Vec<Complex32>,
-    planner: FftPlanner<f32>,
+/// Fills a periodic array with Q at all differences, and with 0 between them.
+#[kernel]
+fn mirror(q: Global<f32>, grid: Grid, scale: f32, lens: [usize; 3], mut padded: Global<f32>) {
+    let cell = own_element();
+    if 2 * cell >= padded.len() {
+        return;
+    }
+    let at = [cell % lens[0], cell / lens[0] % lens[1], cell / (lens[0] * lens[1])];
+    let mut value = [0.0; 2];
+    for sign in [-1, 1] {
+        let (mut voxel, mut is_there) = (0, true);
+        #[unroll]
+        for axis in (0..3).rev() {
+            let wrapped = if 2 * at[axis] < lens[axis] { 0 } else { lens[axis] };
+            let index = sign * (at[axis] as isize - wrapped as isize) - grid.origin[axis] as isize;
+            is_there &= 0 <= index && index < grid.shape[axis] as isize;
+            voxel = voxel * grid.shape[axis] as isize + index;
+        }
+        if is_there {
+            let (re, im) = (q[voxel as usize], q[grid.voxels() + voxel as usize]);
+            value = [scale * re, scale * sign as f32 * im];
+        }
+    }
+    padded.store_wide(2 * cell, value);
 }
 
-impl Volume {
-    fn new(shape: Shape) -> Self {
-        let values = vec![Complex32::ZERO; shape.iter().product()];
-        Self { shape, spare: values.clone(), values, planner: FftPlanner::new() }
+#[kernel]
+fn conjugate_and_filter(spectrum: Global<f32>, mut padded: Global<f32>) {
+    let cell = own_element();
+    if cell < spectrum.len() {
+        let ([re, im], factor) = (padded.load_wide(2 * cell), spectrum[cell]);
+        padded.store_wide(2 * cell, [factor * re, -factor * im]);
     }
+}
 
-    fn index(&self, at: [isize; 3]) -> usize {
-        let [x, y, z] =
-            [0, 1, 2].map(|axis| at[axis].rem_euclid(self.shape[axis] as isize) as usize);
-        (z * self.shape[1] + y) * self.shape[0] + x
-    }
-
-    /// Each pass makes the slowest axis the fastest and transforms it, so three restore the order.
-    fn transform(&mut self, direction: FftDirection) {
-        for len in self.shape.into_iter().rev().filter(|&len| len > 1) {
-            let fft = self.planner.plan_fft(len, direction);
-            let (source, lines) = (&self.values, self.values.len() / len);
-            self.spare.par_chunks_mut(BATCH * len).enumerate().for_each(|(batch, target)| {
-                for along in 0..len {
-                    for line in 0..target.len() / len {
-                        target[line * len + along] = source[along * lines + batch * BATCH + line];
-                    }
-                }
-                fft.process(target);
-            });
-            std::mem::swap(&mut self.values, &mut self.spare);
-        }
+#[kernel]
+fn conjugate_and_add(lambda: f32, image: Global<f32>, mut product: Global<f32>) {
+    let i = 2 * own_element();
+    if i < image.len() {
+        let ([re, im], [own_re, own_im]) = (product.load_wide(i), image.load_wide(i));
+        product.store_wide(i, [lambda * own_re + re, lambda * own_im - im]);
     }
 }

@@ -6,11 +6,20 @@ use anyhow::Result;
 use common::harness::Test;
 use fastrand::Rng;
 use rustfft::num_complex::{Complex32, Complex64};
+use warplab::prelude::*;
 
+use super::emulated;
+use crate::given::code::Code;
+use crate::given::nufft::starter;
+use crate::given::problem::Scan;
 use crate::input::{Input, Voxels};
+use crate::judge::lattice::Lattice;
 use crate::judge::oracle;
+use crate::judge::reconstruction::{first_wrong, lattices};
+use crate::recon::job::Job;
 use crate::recon::toeplitz::Toeplitz;
 use crate::recon::trajectory::Trajectory;
+use crate::recon::vectors::complex;
 use crate::recon::{Images, Method, Shape, density, indices, phantom, psnr, reconstruct};
 
 const METHOD: Method = Method { iterations: 10, lambda: 0.01, is_weighted: true };
@@ -23,19 +32,34 @@ pub fn all() -> Vec<Test> {
         the_solution_is_nearer_the_phantom_than_the_adjoint,
         coils_combine_to_the_picture_of_one,
         the_image_scales_with_the_data,
+        a_lattice_has_the_sums_of_the_plain_oracle,
+        a_job_passes_until_one_of_its_sums_is_wrong,
     ]
 }
 
-fn by_oracle(input: &Input) -> Result<Vec<f32>> {
+fn by_oracle(input: &Input) -> Vec<f32> {
     let sums = oracle::sums(input, &(0..input.voxels.count()).collect::<Vec<_>>());
-    Ok(sums.iter().map(|sum| sum.re as f32).chain(sums.iter().map(|sum| sum.im as f32)).collect())
+    sums.iter().map(|sum| sum.re as f32).chain(sums.iter().map(|sum| sum.im as f32)).collect()
+}
+
+fn upload(values: &[Complex32]) -> warplab::Result<DeviceBuffer<f32>> {
+    let pairs: Vec<_> = values.iter().flat_map(|value| [value.re, value.im]).collect();
+    Ok(DeviceBuffer::from_slice(&pairs)?)
 }
 
 fn images(shape: Shape, trajectory: Trajectory, coils: usize, gain: f32) -> Result<Images> {
     let mut scan = phantom::scan(shape, trajectory.points(shape, 1.0), coils);
     assert_eq!(scan.k.len(), trajectory.samples(shape, 1.0));
     scan.coils.iter_mut().flatten().for_each(|value| *value *= gain);
-    reconstruct(&scan, METHOD, by_oracle, |_, _| {})
+    let sum = |scan: &Scan, grid| {
+        let [k, phi, data] = [&scan.k, &scan.phi, &scan.data].map(|values| warplab::peek(values));
+        let input = Input { k: k?, phi: phi?, data: data?, voxels: Voxels::Grid(grid) };
+        Ok(DeviceBuffer::from_slice(&by_oracle(&input))?)
+    };
+    emulated(|| {
+        let k = DeviceBuffer::from_slice(scan.k.as_flattened())?;
+        reconstruct(shape, &k, scan.coils.iter().map(|coil| upload(coil)), METHOD, sum, |_, _| {})
+    })
 }
 
 fn the_ffts_give_the_product_with_the_normal_matrix() -> Result<()> {
@@ -47,9 +71,12 @@ fn the_ffts_give_the_product_with_the_normal_matrix() -> Result<()> {
         let k = [draw(), draw(), draw()];
         let grid = Voxels::Grid(Toeplitz::grid_of_q(shape));
         let input = Input { k: k.into(), phi: vec![1.0, 0.0], data: Vec::new(), voxels: grid };
-        let q = by_oracle(&input)?;
-        let q: Vec<_> =
-            (0..q.len() / 2).map(|at| Complex32::new(q[at], q[q.len() / 2 + at])).collect();
+        let product = emulated(|| {
+            let (image, mut product) = (upload(&image)?, common::poisoned(2 * voxels)?);
+            let q = DeviceBuffer::from_slice(&by_oracle(&input))?;
+            Toeplitz::new(shape, &q)?.apply(&image, 0.25, &mut product)?;
+            Ok(complex(&product.as_host_vec()?))
+        })?;
 
         // For one sample, F is a row and Fᴴ a column.
         let wave = |voxel| {
@@ -57,8 +84,9 @@ fn the_ffts_give_the_product_with_the_normal_matrix() -> Result<()> {
             Complex32::cis(TAU as f32 * (0..3).map(|axis| k[axis] * at[axis] as f32).sum::<f32>())
         };
         let sample: Complex32 = (0..voxels).map(|voxel| image[voxel] * wave(voxel).conj()).sum();
-        for (voxel, value) in Toeplitz::new(shape, &q).apply(&image).iter().enumerate() {
-            assert!((value - sample * wave(voxel) / voxels as f32).norm() < 1e-5, "{shape:?}");
+        for (voxel, value) in product.iter().enumerate() {
+            let expected = sample * wave(voxel) / voxels as f32 + 0.25 * image[voxel];
+            assert!((value - expected).norm() < 1e-5, "{shape:?}");
         }
     }
     Ok(())
@@ -77,7 +105,10 @@ fn a_cartesian_scan_has_weights_of_one() -> Result<()> {
     let shape = [6, 4, 1];
     let k: Vec<_> = (0..24).map(|cell| indices(shape, cell).map(|index| index as f32)).collect();
     for (copies, expected) in [(1, 1.0), (4, 0.25)] {
-        let weights = density::weights(&k.repeat(copies), shape);
+        let weights = emulated(|| {
+            let k = DeviceBuffer::from_slice(k.repeat(copies).as_flattened())?;
+            Ok(density::weights(&k, shape)?.as_host_vec()?)
+        })?;
         assert!(weights.iter().all(|weight| (weight - expected).abs() < 1e-5));
     }
     Ok(())
@@ -122,5 +153,46 @@ fn the_image_scales_with_the_data() -> Result<()> {
             );
         }
     }
+    Ok(())
+}
+
+fn a_lattice_has_the_sums_of_the_plain_oracle() -> Result<()> {
+    let case = common::Case::new([20_000, 9, 2, 300].into(), common::Values::Random, 1);
+    let input = Input::generate(&case.in_variant(Some("fhd".to_owned())), 8.0)?;
+    let Voxels::Grid(grid) = input.voxels else { unreachable!("the size is that of a grid") };
+    let (lattice, samples) = (Lattice::new(grid, 1 << 24, 1), input.samples());
+    let (voxels, weights) = (lattice.voxels(), oracle::weights(&input));
+    assert!((48..=80).contains(&voxels.len()), "{voxels:?}");
+    assert_eq!([voxels[0], voxels[voxels.len() - 1]], [0, grid.voxels() - 1]);
+
+    let k = |s: usize| [0, 1, 2].map(|axis| input.k[axis * samples + s]);
+    let sums = lattice.sums(samples, k, 2, |set, s| weights[s] * set as f64);
+    for (sum, truth) in sums[1].iter().zip(oracle::sums(&input, &voxels)) {
+        assert!((sum - truth).norm() < 1e-9);
+    }
+    Ok(())
+}
+
+fn a_job_passes_until_one_of_its_sums_is_wrong() -> Result<()> {
+    let shape = [8, 6, 1];
+    let scan = phantom::scan(shape, Trajectory::Radial.points(shape, 1.0), 3);
+    let (lattices, folder) = (lattices(&scan, 1), tempfile::tempdir()?);
+    let checked = lattices.each_ref().map(Lattice::voxels);
+    let method = Method { iterations: 2, ..METHOD };
+    let job = Job { shape, samples: scan.k.len(), coils: 3, method, checked };
+    job.write(&scan, folder.path())?;
+    let answer = emulated(|| Job::run(folder.path(), Code::Nufft(starter::spread)))?;
+    assert_eq!(Job::steps_done(folder.path()), job.steps());
+    assert!(first_wrong(&scan, &lattices, &job.done(&answer)?).is_none());
+
+    for (sum, coil) in [(0, None), (3, Some(2))] {
+        let mut done = job.done(&answer)?;
+        let peak = done.sums[sum].iter().fold(0.0, |peak, value| value.norm().max(peak));
+        done.sums[sum][20].im += 0.01 * peak;
+        assert_eq!(first_wrong(&scan, &lattices, &done).map(|wrong| wrong.coil), Some(coil));
+    }
+    let mut done = job.done(&answer)?;
+    done.images.solution[7].re = f32::NAN;
+    assert!(first_wrong(&scan, &lattices, &done).is_some());
     Ok(())
 }
