@@ -15,6 +15,7 @@ use crate::formats::parboil;
 use crate::given::code::{AtPoints, Code};
 use crate::given::scatter::scatter;
 use crate::input::{self, Input, Sum, Voxels};
+use crate::recon::job::{self, Job};
 
 /// The starter of the later levels. It is the basic level's solution, so not every build has it.
 const GATHER: Option<AtPoints> = cfg_select! {
@@ -33,7 +34,7 @@ impl Mri {
     pub fn new(code: Code) -> Self {
         let sizes = match code {
             Code::Points(_) => sizes::of_points(),
-            Code::Grid(_) => sizes::of_grids(),
+            Code::Grid(_) | Code::Nufft(_) => sizes::of_grids(),
         };
         Self { code, peer: GATHER, sizes }
     }
@@ -70,6 +71,9 @@ impl Task for Mri {
     }
 
     fn run(&self, case: &Case) -> Result<Answer> {
+        if let ([folder], Some(job::VARIANT)) = (&case.files[..], case.variant.as_deref()) {
+            return Job::run(folder, self.code);
+        }
         let input = input_of(case)?;
         let mut operands = Operands::new(&input)?;
         operands.run(self.code)?;
