@@ -31,6 +31,14 @@ pub fn pair(first: u16, second: u16) -> u32 {
     u32::from(second) << 16 | u32::from(first)
 }
 
+/// The [`pair`] of the two nearest `f16`s. A GPU makes it in one instruction, several times faster than
+/// two of [`to_f16`]. It needs `sm_80`.
+#[doc(alias = "__floats2half2_rn")]
+#[inline(always)]
+pub fn to_f16_pair(first: f32, second: f32) -> u32 {
+    backend::to_f16_pair(first, second)
+}
+
 /// The nearest TF32, which is an `f32` with 11 significant bits. A tie goes away from zero. It needs
 /// `sm_80`.
 #[doc(alias = "__float_to_tf32")]

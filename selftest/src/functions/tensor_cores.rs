@@ -14,7 +14,8 @@ fn convert(x: Global<f32>, mut out: Global<u32>) {
     let t = thread_idx().x;
     let half = tensor::to_f16(x[t]);
     let (back, tf32) = (tensor::from_f16(half), tensor::to_tf32(x[t]));
-    out.store4(4 * t, [half.into(), back.to_bits(), tf32.to_bits(), 0]);
+    let pair = tensor::to_f16_pair(x[t], 2.0);
+    out.store4(4 * t, [half.into(), back.to_bits(), tf32.to_bits(), pair]);
 }
 
 fn short_floats() -> Result<()> {
@@ -36,7 +37,8 @@ fn short_floats() -> Result<()> {
     convert(Launch::new(1, x.len()), &DeviceBuffer::from_slice(&x)?, &mut out)?;
     let out = out.as_host_vec()?;
     for ((value, bits, back, tf32), got) in cases.into_iter().zip(out.chunks(4)) {
-        assert_eq!(got, [bits, f32::to_bits(back), f32::to_bits(tf32), 0], "{value:e}");
+        let beside_two = 0x4000 << 16 | bits;
+        assert_eq!(got, [bits, f32::to_bits(back), f32::to_bits(tf32), beside_two], "{value:e}");
     }
     assert!(out[4 * cases.len() + 1..][..2].iter().all(|&bits| f32::from_bits(bits).is_nan()));
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use warplab_emulator::tensor::{add_products, from_f16};
+use warplab_emulator::tensor::{add_products, from_f16, to_f16};
 use warplab_emulator::thread::{self, Queue, lane_id};
 
 use super::InShared;
@@ -10,6 +10,10 @@ use crate::{Pointer, WARP_SIZE};
 
 /// The bytes of eight `f16`s.
 const RUN_BYTES: usize = 16;
+
+pub fn to_f16_pair(first: f32, second: f32) -> u32 {
+    crate::tensor::pair(to_f16(first), to_f16(second))
+}
 
 /// The `f16`s in these pairs.
 fn unpacked(pairs: [u32; 8]) -> [f32; 16] {

@@ -18,6 +18,20 @@ pub fn to_f16(value: f32) -> u16 {
 }
 
 #[inline(always)]
+pub fn to_f16_pair(first: f32, second: f32) -> u32 {
+    let pair: u32;
+    // SAFETY: it is arithmetic on registers.
+    unsafe {
+        asm!(
+            "cvt.rn.f16x2.f32 {}, {}, {};",
+            out(reg32) pair, in(reg32) second, in(reg32) first,
+            options(nostack, nomem, pure),
+        );
+    }
+    pair
+}
+
+#[inline(always)]
 pub fn from_f16(bits: u16) -> f32 {
     let value: f32;
     // SAFETY: it is arithmetic on registers.
