@@ -1,6 +1,5 @@
 //! `dispatch`: runs an exercise on another machine's GPU.
 
-pub mod slurm;
 mod ssh;
 
 use std::fs::{self, File};
@@ -9,13 +8,13 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use common::render::print;
+use course_copy::{Course, Exercise, tools};
+use lab_schema::STATE;
+use lab_schema::terminal::print;
 
-use self::slurm::{Ending, Job};
 use crate::config::{Backend, Config, Scheduler};
-use crate::course::{Course, Exercise};
-use crate::student::{self, Choice};
-use crate::tools;
+use crate::slurm::{self, Ending, Job};
+use crate::student::choice::Choice;
 
 #[derive(Args)]
 pub struct Options {
@@ -48,7 +47,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
         slurm::script(jobs, &format!("warplab-{}", exercise.name), &[], &shlex::try_join(words)?)
     };
     if options.dry_run {
-        print(script(&format!("{}/jobs/JOB/{}", student::STATE, exercise.lab))?.trim_end());
+        print(script(&format!("{}/jobs/JOB/{}", STATE, exercise.lab))?.trim_end());
         return Ok(ExitCode::SUCCESS);
     }
     let uses_slurm = match (jobs.scheduler, tools::find("sbatch")) {
@@ -67,25 +66,27 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
             crate::setup::run(&course.root)?;
         }
     }
-    let built = student::build(course, exercise, choice.code.solution)?;
+    let built = choice.code.build(course, exercise)?;
     ensure!(
         built.has_gpu_code || jobs.backend == Backend::Emulator,
         "nothing was queued: the lab was built without GPU code. Run `cargo lab setup` first"
     );
     if !uses_slurm {
-        let exit =
-            Command::new(&built.program).args(&arguments).status().context("cannot run the lab")?;
+        let exit = Command::new(built.program())
+            .args(&arguments)
+            .status()
+            .context("cannot run the lab")?;
         return Ok(ExitCode::from(exit.code().unwrap_or(1) as u8));
     }
 
-    let all_jobs = course.root.join(student::STATE).join("jobs");
+    let all_jobs = course.root.join(STATE).join("jobs");
     fs::create_dir_all(&all_jobs)?;
     let folder = tempfile::Builder::new()
         .prefix(&format!("{}-", exercise.name))
         .tempdir_in(all_jobs)?
         .keep();
     let program = folder.join(&exercise.lab);
-    fs::copy(&built.program, &program)?;
+    fs::copy(built.program(), &program)?;
     let followed = Job::submit(&script(&program.to_string_lossy())?, &folder)
         .and_then(|job| follow(&job, exercise));
     fs::remove_file(program)?;
@@ -95,12 +96,17 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
 /// Shows the job's state, and its output as that grows.
 fn follow(job: &Job, exercise: &Exercise) -> Result<ExitCode> {
     eprintln!("Job {} is queued for {}. Ctrl-C cancels it.", job.id, exercise.id());
-    let mut output = None;
+    let (mut output, mut unprinted) = (None, None);
     let ending = job.wait(|| {
         output = output.take().or_else(|| File::open(job.output()).ok());
         let mut news = Vec::new();
         output.iter_mut().for_each(|file| drop(file.read_to_end(&mut news)));
-        let _ = io::stdout().write_all(&news).and_then(|()| io::stdout().flush());
+        // The job goes on in any case. Over ssh, nobody may be reading any more.
+        if let Err(why) = io::stdout().write_all(&news).and_then(|()| io::stdout().flush())
+            && why.kind() != io::ErrorKind::BrokenPipe
+        {
+            unprinted = Some(why);
+        }
     })?;
     let (words, code) = match ending {
         Ending::Exited(0) => ("completed".to_owned(), 0),
@@ -115,5 +121,5 @@ fn follow(job: &Job, exercise: &Exercise) -> Result<ExitCode> {
         String::new()
     };
     eprintln!("\nJob {} {words}.{kept}", job.id);
-    Ok(code.into())
+    unprinted.map_or(Ok(code.into()), |why| Err(why).context("cannot write to standard output"))
 }

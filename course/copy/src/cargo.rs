@@ -1,0 +1,135 @@
+//! Builds a lab.
+
+use std::env;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use lab_schema::catalog::ONLY_EXERCISE;
+use lab_schema::{Code, Level, STATE};
+
+use crate::course::{Course, Exercise};
+use crate::messages::Artifact;
+pub use crate::messages::Errors;
+use crate::program::OwnProgram;
+
+/// A lab's program.
+pub struct Built {
+    program: OwnProgram,
+    /// Holds its PTX, until the lab is built again.
+    pub out_dir: PathBuf,
+    pub has_gpu_code: bool,
+}
+
+impl Built {
+    fn of(Artifact { program, out_dir, has_gpu_code }: Artifact) -> Result<Self> {
+        let own = OwnProgram::of(&program)
+            .with_context(|| format!("cannot keep {}", program.display()))?;
+        Ok(Self { program: own, out_dir, has_gpu_code })
+    }
+
+    /// It is there, and stays the same, for as long as `self` lives.
+    pub fn program(&self) -> &Path {
+        self.program.path()
+    }
+}
+
+/// Cargo, without the variables that `cargo run` set for this program: build scripts watch some of
+/// them, so a lab would be built anew each time that it is started in the other way.
+pub fn command(root: &Path) -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    for (name, _) in env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
+        {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.current_dir(root);
+    cargo
+}
+
+/// What to build.
+#[derive(Clone, Copy)]
+pub struct Build<'a> {
+    lab: &'a str,
+    levels: &'a [Level],
+    only: Option<&'a str>,
+    code: Code,
+}
+
+impl<'a> Build<'a> {
+    /// All the exercises of a lab.
+    pub fn whole(lab: &'a str, code: Code) -> Self {
+        Self { lab, levels: &Level::ALL, only: None, code }
+    }
+
+    /// The least that runs this exercise.
+    pub fn of(exercise: &'a Exercise, code: Code) -> Self {
+        Self {
+            lab: &exercise.lab,
+            levels: std::slice::from_ref(&exercise.level),
+            only: Some(&exercise.name),
+            code,
+        }
+    }
+
+    /// Gives a command that starts cargo the words and the variable for this build.
+    pub fn add_to(self, cargo: &mut Command) -> &mut Command {
+        let levels = self.levels.iter().map(|level| level.name());
+        let features: Vec<_> =
+            levels.chain((self.code == Code::Solution).then_some("solutions")).collect();
+        match self.only {
+            Some(exercise) => cargo.env(ONLY_EXERCISE, exercise),
+            None => cargo.env_remove(ONLY_EXERCISE),
+        };
+        cargo.args(["build", "--package", self.lab, "--features", &features.join(",")])
+    }
+
+    /// Builds, and lets the user see the compiler. `None` if the lab does not compile.
+    pub fn run(self, course: &Course) -> Result<Option<Built>> {
+        self.run_and(course, Ok)
+    }
+
+    /// Like [`Self::run`], and no other command builds the lab until `read` has returned.
+    pub fn run_and<T>(
+        self,
+        course: &Course,
+        read: impl FnOnce(Built) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let _turn =
+            self.take_turn(course, || eprintln!("Waiting for another build of {}", self.lab))?;
+        let mut cargo = command(&course.root);
+        self.add_to(&mut cargo).arg("--message-format=json-render-diagnostics");
+        let output = cargo.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+        Artifact::of(&output).map(|artifact| read(Built::of(artifact)?)).transpose()
+    }
+
+    /// Builds, and shows nothing.
+    pub fn run_quietly(self, course: &Course) -> Result<Result<Built, Errors>> {
+        let _turn = self.take_turn(course, || {})?;
+        let mut cargo = command(&course.root);
+        self.add_to(&mut cargo).args(["--quiet", "--message-format=json"]);
+        let output = cargo.output().context("cannot run cargo")?;
+        Ok(match Artifact::of(&output) {
+            Some(artifact) => Ok(Built::of(artifact)?),
+            None => Err(Errors::of(&output.stdout, &String::from_utf8_lossy(&output.stderr))),
+        })
+    }
+
+    /// Cargo puts every build of a lab under one name, and its own lock ends before we have taken ours from there.
+    fn take_turn(self, course: &Course, before_waiting: impl FnOnce()) -> Result<File> {
+        let folder = course.root.join(STATE).join("locks");
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| File::create(folder.join(self.lab)))
+            .with_context(|| format!("cannot write in {}", folder.display()))?;
+        // Some network file systems have no locks. Commands that do not overlap need none.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            before_waiting();
+            lock.lock()?;
+        }
+        Ok(lock)
+    }
+}

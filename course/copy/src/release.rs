@@ -1,0 +1,260 @@
+//! A copy of the course as it is handed out, and the record that it keeps of itself.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+use lab_schema::stored::{self, Format, digest};
+use serde::{Deserialize, Serialize};
+
+use crate::archive::{self, Contents, Files};
+use crate::course::Course;
+use crate::text::text_of;
+
+pub const WORKSPACE: &str = "Cargo.toml";
+/// Says where this course's jobs run.
+pub const CONFIG: &str = "course.toml";
+pub const MANIFEST: &str = ".course/manifest.json";
+/// Holds the files that students edit, as they were handed out.
+pub const ORIGINALS: &str = ".course/originals";
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// All that a copy has beside its labs. Whatever else an instructor keeps here stays behind.
+const SHARED: [&str; 20] = [
+    ".cargo",
+    ".gitattributes",
+    ".gitignore",
+    ".vscode",
+    "Cargo.lock",
+    "Cargo.toml",
+    "LICENSE-APACHE",
+    "LICENSE-MIT",
+    "README.md",
+    "appendix",
+    "book",
+    "book.toml",
+    "common",
+    "course",
+    "course.toml",
+    "docs",
+    "gpu",
+    "rust-analyzer.toml",
+    "rust-toolchain.toml",
+    "rustfmt.toml",
+];
+/// Its wrong programs are a line away from right ones.
+const SELFTEST: &str = "selftest";
+const WITHHELD: &str = "//! The solutions of this lab are withheld from this copy of the course.\n";
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: Format,
+    /// Seconds since 1970.
+    pub made: u64,
+    pub labs: Vec<String>,
+    /// The digest of each file.
+    pub files: BTreeMap<String, String>,
+}
+
+/// What a copy is to hold.
+pub struct Selection {
+    pub labs: Vec<String>,
+    /// The labs that come with their solutions.
+    pub solved: Vec<String>,
+}
+
+impl Selection {
+    fn is_whole(&self, course: &Course) -> bool {
+        self.solved.len() == course.labs.len()
+    }
+
+    fn includes(&self, course: &Course, path: &str) -> bool {
+        let (top, rest) = path.split_once('/').unwrap_or((path, ""));
+        let is_litter = |part: &str| {
+            part.starts_with(['.', '#'])
+                || ["~", ".bak", ".orig", ".new", ".swp"].iter().any(|end| part.ends_with(end))
+        };
+        let is_test = rest.starts_with("tests/");
+        // A copy such as `src/solutions-old` or `docs/solutions.pdf` is withheld too.
+        let is_solution = rest.to_lowercase().contains("solution");
+        // An archive may be anything, such as a packed answer, and the search for leaks cannot see into it.
+        if rest.split('/').any(is_litter) || archive::stem_of(path).is_some() {
+            false
+        } else if self.labs.iter().any(|lab| lab == top) {
+            // No C++ file is a starter, so one here is somebody's answer.
+            let is_answer = rest.ends_with(".cu") && !is_solution;
+            !is_answer && (self.solved.iter().any(|lab| lab == top) || !is_test && !is_solution)
+        } else if top == SELFTEST || top == "course" && rest.split('/').any(|part| part == "tests")
+        {
+            self.is_whole(course)
+        } else {
+            SHARED.contains(&top) && (!is_solution || self.is_whole(course))
+        }
+    }
+}
+
+/// Fails if `path` lies where a handout would take it along, and where students' builds could read it.
+pub fn require_private(course: &Course, path: &Path) -> Result<()> {
+    // The path itself may not exist yet.
+    let whole = std::path::absolute(path)?;
+    let existing = whole.ancestors().find_map(|path| path.canonicalize().ok()).unwrap_or_default();
+    let root = course.root.canonicalize()?;
+    let mut public = SHARED.into_iter().chain(course.labs.iter().map(String::as_str));
+    match public.find(|top| existing.starts_with(root.join(top))) {
+        Some(top) => bail!(
+            "{} is in {top}, which students get; keep it in the course's root, or outside the course",
+            path.display()
+        ),
+        None => Ok(()),
+    }
+}
+
+/// The files of a copy, as they now are in `course`.
+pub fn files(course: &Course, selection: &Selection) -> Result<Files> {
+    let filter = |path: &str| selection.includes(course, path).then_some(MAX_FILE_BYTES);
+    let Contents { mut files, oversized, .. } = Contents::read(&course.root, &filter)?;
+    ensure!(
+        oversized.is_empty(),
+        "a file may have at most 16 MiB, and these have more: {}",
+        oversized.join(", ")
+    );
+    fit_members(&mut files, &selection.labs)?;
+    let withheld = || selection.labs.iter().filter(|lab| !selection.solved.contains(lab));
+    for lab in withheld() {
+        edit(&mut files, &format!("{lab}/Cargo.toml"), |manifest| drop(manifest.remove("test")))?;
+    }
+    // rustfmt looks for every module that is declared by hand, whatever its `cfg`.
+    files.extend(
+        withheld()
+            .filter(|lab| course.has_table(lab))
+            .map(|lab| (format!("{lab}/src/solutions.rs"), WITHHELD.into())),
+    );
+    Ok(files)
+}
+
+fn edit(
+    files: &mut Files,
+    path: &str,
+    change: impl FnOnce(&mut toml_edit::DocumentMut),
+) -> Result<()> {
+    let bytes = files.get_mut(path).with_context(|| format!("there is no {path}"))?;
+    let mut document = text_of(bytes).parse()?;
+    change(&mut document);
+    *bytes = document.to_string().into_bytes();
+    Ok(())
+}
+
+/// Makes the workspace's members the packages of `files` and `labs`. Cargo refuses a member that is
+/// absent, and a pattern that matches nothing.
+pub fn fit_members(files: &mut Files, labs: &[String]) -> Result<()> {
+    let packages = files.keys().filter_map(|path| path.strip_suffix("/Cargo.toml"));
+    let packages: Vec<_> = packages.map(str::to_owned).chain(labs.iter().cloned()).collect();
+    edit_members(files, |members| {
+        members.retain(|member| packages.iter().any(|package| covers(member, package)));
+    })?;
+    add_members(files, labs)
+}
+
+/// Makes `labs` members of the workspace.
+pub fn add_members(files: &mut Files, labs: &[String]) -> Result<()> {
+    edit_members(files, |members| {
+        for lab in labs {
+            if !members.iter().any(|member| covers(member, lab)) {
+                members.push(lab);
+            }
+        }
+    })
+}
+
+fn edit_members(files: &mut Files, change: impl FnOnce(&mut toml_edit::Array)) -> Result<()> {
+    edit(files, WORKSPACE, |manifest| {
+        manifest["workspace"]["members"].as_array_mut().map(change);
+    })
+}
+
+fn covers(member: &toml_edit::Value, package: &str) -> bool {
+    let member = member.as_str().unwrap_or_default();
+    member.strip_suffix('*').map_or(member == package, |start| package.starts_with(start))
+}
+
+/// Adds the record that `update` and `reset` need.
+pub fn seal(course: &Course, selection: &Selection, mut files: Files) -> Result<Files> {
+    let digests = files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect();
+    let manifest = Manifest {
+        format: Format::default(),
+        made: archive::now(),
+        labs: selection.labs.clone(),
+        files: digests,
+    };
+    for path in course.exercises.iter().map(|exercise| exercise.path()).chain([CONFIG.to_owned()]) {
+        if let Some(bytes) = files.get(&path).cloned() {
+            files.insert(format!("{ORIGINALS}/{path}"), bytes);
+        }
+    }
+    files.insert(MANIFEST.to_owned(), stored::to_json(&manifest)?);
+    Ok(files)
+}
+
+/// A file as it was handed out; in a clone, as the branch that it follows has it.
+pub fn original(course: &Course, path: &str) -> Option<Vec<u8>> {
+    course.read(&format!("{ORIGINALS}/{path}")).ok().or_else(|| {
+        ["@{upstream}", "HEAD"].into_iter().find_map(|revision| {
+            let shown = Command::new("git")
+                .args(["show", &format!("{revision}:./{path}")])
+                .current_dir(&course.root)
+                .output()
+                .ok()?;
+            shown.status.success().then_some(shown.stdout)
+        })
+    })
+}
+
+/// A name for the code that decides verdicts and times. Mending a manual or a hint does not change it.
+pub fn version_of_code(files: &Files) -> String {
+    let is_code = |path: &str| {
+        let is_aside = ["appendix/", "book/", "course/"].iter().any(|top| path.starts_with(top));
+        path.ends_with(".rs") && !is_aside
+    };
+    let code = files.iter().filter(|(path, _)| is_code(path));
+    let list: String = code.map(|(path, bytes)| format!("{path} {}\n", digest(bytes))).collect();
+    format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest(list.as_bytes())[..12])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn either_form_of_lab_has_solutions_and_only_one_with_a_table_gets_a_stub() {
+        let root = tempfile::tempdir().unwrap();
+        let course = Course { root: root.path().to_owned(), ..Course::example() };
+        let write = |path: &str, text: &str| {
+            stored::write(&root.path().join(path), text.as_bytes()).unwrap()
+        };
+        write(WORKSPACE, "workspace.members = ['lab*']");
+        for path in ["Cargo.toml", "src/table.rs", "src/solutions/mod.rs"] {
+            write(&format!("lab1-sum/{path}"), "");
+        }
+        write("lab2-tiled/Cargo.toml", "");
+        write("lab2-tiled/src/solutions/basic.cu", "");
+        assert!(course.has_solutions("lab1-sum") && !course.has_solutions("lab2-tiled"));
+        write("lab2-tiled/src/solutions/basic/tile.rs", "");
+        assert!(course.has_solutions("lab2-tiled"));
+
+        let handout = files(&course, &Selection { labs: course.labs.clone(), solved: Vec::new() });
+        let paths = handout.unwrap().into_keys().filter(|path| path.contains("solutions"));
+        assert_eq!(paths.collect::<Vec<_>>(), ["lab1-sum/src/solutions.rs"]);
+    }
+
+    #[test]
+    fn a_version_follows_the_code_and_the_solutions_but_not_the_manual() {
+        let paths = ["lab/src/table.rs", "lab/src/solutions/basic.rs", "lab/README.md"];
+        let version = |changed: &str| {
+            version_of_code(
+                &paths.map(|path| (path.to_owned(), vec![u8::from(path == changed)])).into(),
+            )
+        };
+        assert_eq!(paths.map(|path| version(path) == version("")), [false, false, true]);
+    }
+}

@@ -1,0 +1,11 @@
+//! Faults in GPU programs, their places in the source, and the limits of the device that finds them.
+//!
+//! The emulator finds them. They have a crate of their own so that a program can read a report without
+//! linking the emulator.
+
+mod finding;
+pub mod limits;
+mod site;
+
+pub use finding::{Finding, Kind, Label};
+pub use site::Site;
