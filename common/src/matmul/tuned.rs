@@ -55,6 +55,13 @@ impl Tuned {
         task
     }
 
+    /// Changes the sizes that are tried.
+    #[must_use]
+    pub fn with_sizes(mut self, change: impl FnOnce(&mut Sizes)) -> Self {
+        change(&mut self.sizes);
+        self
+    }
+
     /// Runs on a GPU only if that has `arch`, such as `sm_80`.
     #[must_use]
     pub fn needing(self, arch: &'static str) -> Self {

@@ -27,6 +27,7 @@ pub struct Target {
     bound: f64,
     is_upper_bound: bool,
     advice: &'static str,
+    size: Option<&'static [usize]>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +44,8 @@ impl Target {
         measure: Measure,
         advice: &'static str,
     ) -> Self {
-        Self { name, figure: Figure::Measured(measure), bound, is_upper_bound: true, advice }
+        let figure = Figure::Measured(measure);
+        Self { name, figure, bound, is_upper_bound: true, advice, size: None }
     }
 
     /// The figure called `name` must reach `bound`. `advice` is shown if it does not.
@@ -53,7 +55,8 @@ impl Target {
         measure: Measure,
         advice: &'static str,
     ) -> Self {
-        Self { name, figure: Figure::Measured(measure), bound, is_upper_bound: false, advice }
+        let figure = Figure::Measured(measure);
+        Self { name, figure, bound, is_upper_bound: false, advice, size: None }
     }
 
     /// Like [`Self::at_least`], for a `value` that follows from the code's constants and needs no run.
@@ -63,7 +66,18 @@ impl Target {
         value: f64,
         advice: &'static str,
     ) -> Self {
-        Self { name, figure: Figure::Known(value), bound, is_upper_bound: false, advice }
+        Self { name, figure: Figure::Known(value), bound, is_upper_bound: false, advice, size: None }
+    }
+
+    /// Judges this target at `size`, in the task's first variant, and not at the task's measured size.
+    #[must_use]
+    pub const fn at(self, size: &'static [usize]) -> Self {
+        Self { size: Some(size), ..self }
+    }
+
+    /// The size from [`Self::at`].
+    pub fn own_size(&self) -> Option<Size> {
+        self.size.map(|size| Size(size.to_vec()))
     }
 
     /// How the run of `case` did.
@@ -81,6 +95,7 @@ impl Target {
             bound,
             met,
             advice,
+            size: case.size.clone(),
             variant: case.variant.clone(),
         }
     }
@@ -109,6 +124,8 @@ pub struct Measured {
     pub met: bool,
     /// How to get there.
     pub advice: &'static str,
+    /// Where it was measured.
+    pub size: Size,
     /// The variant that did worst, and whose value this is, if the task has variants.
     pub variant: Option<String>,
 }

@@ -168,10 +168,16 @@ impl<'a> Outcome<'a> {
     /// Keeps each target's worst figure. The run to show is the first, or the furthest from a missed target.
     pub(super) fn measure(&mut self, trial: &Trial, plan: &Plan) {
         let mut is_worst = false;
-        for (position, target) in self.exercise.goal.0.iter().enumerate() {
+        let (size, usual) = (&trial.case.size, self.exercise.task.sizes().measured);
+        let targets = self.exercise.goal.0.iter();
+        let here = targets.filter(|target| target.own_size().as_ref().unwrap_or(&usual) == size);
+        for (position, target) in here.enumerate() {
             let measured = target.measure(&trial.report, &trial.case);
-            match self.goal.get_mut(position) {
-                None => self.goal.push(measured),
+            match self.goal.iter_mut().filter(|known| known.size == *size).nth(position) {
+                None => {
+                    is_worst |= !measured.met && self.goal.iter().all(|known| known.met);
+                    self.goal.push(measured);
+                }
                 Some(worst) if target.is_worse(&measured, worst) => {
                     is_worst |= !measured.met;
                     *worst = measured;

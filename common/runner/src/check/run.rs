@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{GpuRun, Outcome, Place, Plan, Settings, Status, Trials, plan};
 use crate::exercise::Exercise;
-use lab_task::{Case, Task, Values};
+use lab_task::{Case, Target, Task, Values};
 
 /// Runs `plan`, stopping at the first case that fails.
 pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Result<Outcome<'a>> {
@@ -47,6 +47,12 @@ fn in_the_emulator(
     if plan.variant.is_some() && exercise.goal.0.is_empty() {
         measured.truncate(1);
         measured.iter_mut().for_each(|case| case.variant.clone_from(&plan.variant));
+    }
+    for size in exercise.goal.0.iter().filter_map(Target::own_size) {
+        if measured.iter().all(|case| case.size != size) {
+            let variant = measured[0].variant.clone();
+            measured.push(Case::new(size, Values::Random, settings.seed).in_variant(variant));
+        }
     }
     let quietly = Settings { shows_progress: false, ..settings.clone() };
     thread::scope(|scope| {

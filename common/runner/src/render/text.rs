@@ -116,9 +116,9 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
             remarks.iter().map(|remark| format!("\n{}", diagnostic::remark(lab.sources, remark))),
         );
     }
-    if !outcome.goal.is_empty() {
-        lines.push(format!("\n  Goal, at {}:", sizes.describe(&sizes.measured)));
-        for Measured { name, value, relation, bound, met, advice, variant, .. } in &outcome.goal {
+    for targets in outcome.goal.chunk_by(|one, next| one.size == next.size) {
+        lines.push(format!("\n  Goal, at {}:", sizes.describe(&targets[0].size)));
+        for Measured { name, value, relation, bound, met, advice, variant, .. } in targets {
             let (style, word) = if *met {
                 (style_of(Status::Passed), "met   ")
             } else {

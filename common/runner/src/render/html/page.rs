@@ -95,10 +95,10 @@ fn success(outcome: &Outcome<'_>) -> Markup {
     let (task, sizes) = (&outcome.exercise.task, outcome.exercise.task.sizes());
     html! {
         p { (text::about_cases(outcome)) }
-        @if !outcome.goal.is_empty() {
-            h3 { "Goal, at " (sizes.describe(&sizes.measured)) }
+        @for targets in outcome.goal.chunk_by(|one, next| one.size == next.size) {
+            h3 { "Goal, at " (sizes.describe(&targets[0].size)) }
             table.figures {
-                @for target in &outcome.goal {
+                @for target in targets {
                     tr {
                         td { (target.name) @if !target.met { br; small { (prose(target.advice)) } } }
                         td { b { (figure(target.value)) } }
