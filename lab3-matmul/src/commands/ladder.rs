@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use common::check::{Outcome, Place, Trials};
-use common::{Case, Context, Level, Values, render};
+use common::{Case, Context, Exercise, Level, Values, render};
 use lab_ladder::Files;
 
 use super::measure;
@@ -45,7 +45,9 @@ pub fn below_bench(context: &Context<'_>) -> Result<String> {
 fn climb<'a>(context: &Context<'a>) -> Result<(Series, Vec<Outcome<'a>>)> {
     let rungs = SETTINGS.iter().filter_map(|&setting| Some((setting.rung?.to_owned(), setting)));
     let (mut series, mut stopped) = (measure::time(context, rungs)?, Vec::new());
-    for &exercise in context.exercises.iter().filter(|exercise| exercise.level != Level::Basic) {
+    // At the ladder's one size, `any-shape` only chooses among the other rungs.
+    let is_rung = |found: &&&Exercise| found.level != Level::Basic && found.name != "any-shape";
+    for &exercise in context.exercises.iter().filter(is_rung) {
         if let Some(why) = context.settings.unfit_gpu(&*exercise.task) {
             eprintln!("`{}` gets no rung: {why}", exercise.name);
             continue;

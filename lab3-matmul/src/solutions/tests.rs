@@ -12,11 +12,16 @@ use warplab::{BoundsChecks, DeviceInfo, Session};
 
 use super::advanced::{mma, wgmma};
 
+mod any_shape;
+
 pub fn all(lab: &'static Lab) -> Vec<Test> {
     let mut tests = vec![Test::new("an_old_card_leaves_a_level_to_the_emulator", || old_card(lab))];
-    for (name, code, arch) in
-        [("mma", mma::matmul as Code, "sm_80"), ("wgmma", wgmma::matmul, "sm_90a")]
-    {
+    tests.extend(any_shape::all(lab));
+    for (name, code, arch) in [
+        ("mma", mma::matmul as Code, "sm_80"),
+        ("wgmma", wgmma::matmul, "sm_90a"),
+        ("fused", any_shape::always_fused, "sm_90a"),
+    ] {
         tests.push(Test::new(format!("extremes::{name}::in_the_emulator"), move || {
             let _session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
             extremes(code).map_err(Error::into_anyhow)

@@ -1,0 +1,83 @@
+//! A product of any shape. Its goal has four shapes, each of which defeats a kernel in its own way.
+
+use common::matmul::tuned::{Code, Tuned};
+use common::{Judge, Size, Sizes, Target};
+use warplab::emulator::Report;
+use warplab::emulator::limits::SM_COUNT;
+
+use super::targets::{
+    LARGE_TILES, ON_TENSOR_CORES, THREE_PRODUCTS, WAVEFRONTS, product, values, wavefronts,
+};
+
+/// These suit the emulator's four SMs: one large tile, five of them, an eighth of a row of them, and
+/// a quarter of one.
+const LONG: [usize; 3] = [128, 128, 768];
+const UNEVEN: &[usize] = &[128, 640, 256];
+const THIN: &[usize] = &[16, 512, 256];
+const SMALL: &[usize] = &[64, 64, 64];
+
+pub fn judge(code: Code) -> Judge {
+    let busy = |advice| Target::at_least("share of the SMs at work", 0.75, share_at_work, advice);
+    let no_pre_pass = Target::at_most(
+        "values moved in global memory for each value of A, B and C",
+        2.5,
+        traffic,
+        "a thin product takes as long as reading its large matrix, so read that once, with no pre-pass",
+    );
+    let no_padding = Target::at_most(
+        WAVEFRONTS,
+        16.0,
+        wavefronts,
+        "make the tiles as thin as the product, so that no work goes into padding",
+    );
+    let one_launch = Target::at_most(
+        "launches",
+        1.0,
+        |report, _| report.counters.launches as f64,
+        "a launch takes longer than so small a product; do without a pre-pass, and do not split K",
+    );
+    let goal = [
+        busy("one tile cannot fill the card, so split K among several blocks"),
+        LARGE_TILES,
+        ON_TENSOR_CORES,
+        busy("the last wave has one tile; split its K, so that every SM gets a part").at(UNEVEN),
+        LARGE_TILES.at(UNEVEN),
+        no_pre_pass.at(THIN),
+        THREE_PRODUCTS.at(THIN),
+        no_padding.at(THIN),
+        busy("use smaller tiles, so that every SM gets one").at(SMALL),
+        one_launch.at(SMALL),
+    ];
+    Judge::new(Tuned::split(code).needing("sm_80").with_sizes(sizes)).with_goal(goal)
+}
+
+fn sizes(sizes: &mut Sizes) {
+    // Thin both ways, a split K with a ragged end, and more large tiles than SMs.
+    let edges = [[3, 5, 2101], [100, 14, 68], [9, 200, 50], [33, 132, 235], [129, 260, 36]];
+    sizes.edges.extend(edges.map(Size::from));
+    sizes.measured = LONG.into();
+    let large = [[1500, 1700, 300], [260, 130, 20_001], [13, 5000, 1028], [4100, 7, 999]];
+    sizes.large.extend(large.map(Size::from));
+    let cubes = [256, 512, 1024, 2048, 4096, 4099, 8192].map(|side| [side; 3]);
+    let others = [
+        [128, 4096, 4096],
+        [4096, 4096, 128],
+        [256, 256, 65_536],
+        [16, 8192, 8192],
+        [1000, 3000, 777],
+    ];
+    sizes.bench = cubes.into_iter().chain(others).map(Size::from).collect();
+}
+
+/// Over all waves of the kernel that multiplies, if each SM takes one block at a time.
+fn share_at_work(report: &Report, _: &Size) -> f64 {
+    let blocks = product(report).blocks as usize;
+    blocks as f64 / blocks.max(1).next_multiple_of(SM_COUNT) as f64
+}
+
+/// By all kernels together.
+fn traffic(report: &Report, size: &Size) -> f64 {
+    let ([m, n, k], all) = (size.extents(), report.counters);
+    let moved = all.global_loads + all.global_stores + all.global_atomics;
+    values(moved.bytes) / (m * k + k * n + m * n) as f64
+}

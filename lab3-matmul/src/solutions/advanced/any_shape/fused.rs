@@ -1,0 +1,159 @@
+//! Large tiles on Hopper, with the pre-pass *fused* into the product.
+//!
+//! A step of A and B is copied into shared memory as it is. The threads then scale and split it, while
+//! the tensor cores are still at work on the step before:
+//!
+//! ```text
+//! tensor cores   │ high·high  │ cross terms         │ high·high  │ cross terms         │
+//! threads        │ copy, load │ add, split, barrier │ copy, load │ add, split, barrier │
+//! ```
+//!
+//! One block stays on each SM and takes piece after piece, so that the first copies of a piece can
+//! travel while the piece before it is stored.
+
+use warplab::prelude::*;
+use warplab::warpgroup::{Accumulator, Operand};
+
+use super::scaling::{FIRST_POWER, fitted, inverse, shrinkage, split_into};
+use super::staging::{Feed, HALF, RAW_WORDS, own_share, own_values};
+use super::sums::{joined, scaled, store};
+use crate::given::panels::{HIGH, LOW, RUN_WORDS, STEP_WORDS, offset};
+use crate::given::pieces::Pieces;
+use crate::given::stages::{STAGE_WORDS, THREADS};
+
+/// Of the raw values, and as many of their parts.
+const STAGES: usize = 3;
+const WARPS: usize = THREADS / WARP_SIZE;
+
+/// The block's shared memory, in words. A `shared!` array would come first, and push the stages off the
+/// multiples of 128 bytes at which copies are fastest.
+const RAW: usize = STAGES * STAGE_WORDS;
+const SHRINKAGES: usize = RAW + STAGES * RAW_WORDS;
+const INVERSES: usize = SHRINKAGES + STAGES * THREADS;
+const DROPS: usize = INVERSES + 2 * THREADS;
+const WORDS: usize = DROPS + STAGES * WARPS;
+
+#[kernel(arch = "sm_90a", max_threads = THREADS)]
+fn fused_tiles(
+    a: Global<f32>,
+    b: Global<f32>,
+    mut c: Global<f32>,
+    mut partials: Global<f32>,
+    pieces: Pieces,
+) {
+    let memory = dynamic_shared!(u32);
+    let floats = |start: usize| memory.slice(start..).cast::<f32>();
+    let raw = |stage: usize| floats(RAW + stage * RAW_WORDS);
+    // For each stage and warp, the lanes whose power has just dropped.
+    let mut drops = memory.slice(DROPS..).matrix(STAGES, WARPS);
+
+    let ([m, n, k], t) = (pieces.size, thread_idx().x);
+    // The shuffle tells the compiler that all lanes of a warp have the same row.
+    let row = warp::shuffle(FULL_MASK, (t / warpgroup::THREADS * 64) as u32, 0) as usize;
+    // Of a line's two threads, one publishes the factors of A's, and the other those of B's.
+    let (line, side) = own_share();
+    let own_power = |[of_a, of_b]: [i32; 2]| if side == 0 { of_a } else { of_b };
+    let begin = |number: usize| {
+        let feed = Feed::new(a.matrix(m, k), b.matrix(k, n), pieces.piece(number));
+        // This is STAGES. If the compiler knew that, it would make three copies of the loop's body.
+        for step in 0..memory.len() as u32 / (STAGE_WORDS + RAW_WORDS) as u32 {
+            feed.fetch(raw(step as usize), step);
+        }
+        feed
+    };
+
+    let mut number = block_idx().x;
+    let mut feed = begin(number);
+    while number < pieces.count() {
+        pipeline::wait::<{ STAGES - 1 }>();
+        // Nobody may read the first raw stage before all threads' copies are in.
+        sync_threads();
+
+        let (mut large, mut small) = ([[0.0; 4]; 16], Accumulator::zero());
+        let (mut step, mut stage, mut powers) = (0, 0, [FIRST_POWER; 2]);
+        let mut values = own_values(raw(0));
+        loop {
+            let (start, old) = (stage * STAGE_WORDS, own_power(powers));
+            powers = [fitted(powers[0], values[0]), fitted(powers[1], values[1])];
+            split_into(memory.slice(start..), values[0], powers[0]);
+            split_into(memory.slice(start + STEP_WORDS..), values[1], powers[1]);
+
+            let (new, mut shrinkages) = (own_power(powers), floats(SHRINKAGES + stage * THREADS));
+            shrinkages[2 * line + side] = shrinkage(old, new);
+            let dropping = warp::ballot(FULL_MASK, new != old && step > 0);
+            if lane_id() == 0 {
+                drops[(stage, t / WARP_SIZE)] = dropping;
+            }
+            let is_last = step + 1 == feed.steps;
+            if is_last {
+                let mut own = floats(INVERSES + 2 * line + side);
+                [own[0], own[THREADS]] = inverse(new);
+            }
+
+            pipeline::wait::<{ STAGES - 2 }>();
+            warpgroup::publish_operands();
+            // Nobody may multiply these parts, or refill their raw stage, before all lines are split.
+            // And nobody may read the next raw stage before all threads' copies are in.
+            sync_threads();
+
+            let term = |run: usize, a_part: usize, b_part: usize| {
+                (
+                    Operand::new(memory, start + offset(run, a_part, row), RUN_WORDS),
+                    Operand::new(memory, start + STEP_WORDS + offset(run, b_part, 0), RUN_WORDS),
+                )
+            };
+            let has_dropped = drops[(stage, lane_id() % WARPS)] != 0;
+            // It lasts only until it is added, so that the splitting can have its registers.
+            let mut partial = Accumulator::zero();
+            partial.set_to_products([term(0, HIGH, HIGH), term(2, HIGH, HIGH)]);
+            if warp::any(FULL_MASK, has_dropped) {
+                warpgroup::wait::<0>();
+                large = scaled(joined(large, small.sums()), shrinkages);
+                small = Accumulator::zero();
+            }
+            small.add_products([
+                term(0, HIGH, LOW),
+                term(0, LOW, HIGH),
+                term(2, HIGH, LOW),
+                term(2, LOW, HIGH),
+            ]);
+            feed.fetch(raw(stage), step + STAGES as u32);
+            (step, stage) = (step + 1, if stage + 1 == STAGES { 0 } else { stage + 1 });
+            // These loads travel during the wait and the additions.
+            values = if is_last { [[0.0; HALF]; 2] } else { own_values(raw(stage)) };
+
+            warpgroup::wait::<1>();
+            let partial = partial.sums();
+            #[unroll]
+            for at in 0..64 {
+                large[at / 4][at % 4] += partial[at / 4][at % 4];
+            }
+            if is_last {
+                break;
+            }
+        }
+
+        let target = pieces.target(number, c, partials);
+        number += grid_dim().x;
+        if number < pieces.count() {
+            feed = begin(number);
+        }
+        warpgroup::wait::<0>();
+        let halfway = scaled(joined(large, small.sums()), floats(INVERSES));
+        store(target, scaled(halfway, floats(INVERSES + THREADS)));
+    }
+}
+
+/// Does all `pieces`, whose tiles are 128×128, with no more `blocks` than there are pieces.
+pub fn launch(
+    blocks: usize,
+    a: &DeviceSlice<f32>,
+    b: &DeviceSlice<f32>,
+    c: &mut DeviceSlice<f32>,
+    partials: &mut DeviceSlice<f32>,
+    pieces: Pieces,
+) -> Result<()> {
+    let launch =
+        Launch::new(blocks, THREADS).shared_bytes(WORDS * size_of::<u32>()).allow_large_shared();
+    fused_tiles(launch, a, b, c, partials, pieces)
+}

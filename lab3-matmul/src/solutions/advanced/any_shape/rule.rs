@@ -1,0 +1,100 @@
+//! Chooses the method from the shape and the card. The manual gives the reason for each line.
+
+use warplab::cust::context::CurrentContext;
+use warplab::cust::device::DeviceAttribute::{ComputeCapabilityMajor, ComputeCapabilityMinor};
+use warplab::prelude::*;
+
+use super::small::{MOST_WARPS, SLAB, resident_warps};
+use crate::given::panels::LINES;
+use crate::given::pieces::{Pieces, STEP, tiles};
+
+const LARGE_TILE: [usize; 2] = [LINES; 2];
+/// With so few rows or columns, most of a large tile would be padding.
+const THIN: usize = 32;
+/// With fewer multiply-adds for each SM, a large tile takes longer to start and store than to sum.
+const LITTLE_WORK: usize = LINES * LINES * 3 * STEP;
+
+/// What the rule needs to know of a card.
+#[derive(Clone, Copy, Debug)]
+pub struct Card {
+    pub sms: usize,
+    pub is_hopper: bool,
+}
+
+impl Card {
+    pub fn current() -> Result<Self> {
+        let device = CurrentContext::get_device()?;
+        let major = device.get_attribute(ComputeCapabilityMajor)?;
+        let minor = device.get_attribute(ComputeCapabilityMinor)?;
+        Ok(Self { sms: sm_count()?, is_hopper: (major, minor) == (9, 0) })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Method {
+    /// Small tiles, with this many warps in a block.
+    Small { pieces: Pieces, warps: usize },
+    /// Large tiles with no pre-pass, on this many blocks.
+    Fused { pieces: Pieces, blocks: usize },
+    /// The pre-pass and the product of `warpgroups`, or else of `tensor-cores`.
+    Packed { on_hopper: bool },
+}
+
+/// No size is 0.
+pub fn choose(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
+    let large_tiles = tiles(size, LARGE_TILE);
+    let is_little = 3 * large_tiles < card.sms && m * n * k < card.sms * LITTLE_WORK;
+    if m.min(n) <= THIN || is_little {
+        small(size, card)
+    } else if pre_pass_pays(size, card) {
+        Method::Packed { on_hopper: card.is_hopper }
+    } else if card.is_hopper {
+        fused(size, card)
+    } else {
+        small(size, card)
+    }
+}
+
+fn pre_pass_pays(size @ [m, n, k]: [usize; 3], card: Card) -> bool {
+    // The multiply-adds for each value that the pre-pass would move.
+    let reuse = m * n / (m + n);
+    if card.is_hopper {
+        // Rows that are not aligned make the fused kernel's copies slow.
+        let is_aligned = k.is_multiple_of(4) && n.is_multiple_of(4);
+        k >= 1024 && reuse >= if is_aligned { 1600 } else { 1000 }
+    } else {
+        // The product of `tensor-cores` cannot split K, so it needs tiles enough.
+        reuse >= 256 && 2 * tiles(size, LARGE_TILE) >= card.sms
+    }
+}
+
+pub fn fused(size: [usize; 3], card: Card) -> Method {
+    let pieces = split_last_wave(size, LARGE_TILE, card.sms, 3 * STEP);
+    Method::Fused { pieces, blocks: pieces.count().min(card.sms) }
+}
+
+pub fn small(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
+    let side = |lines: usize| if lines <= 16 { 16 } else { 32 };
+    let mut tile = [side(m), side(n)];
+    for shrunk in 0..2 {
+        if 2 * tiles(size, tile) <= card.sms && k <= 1024 {
+            tile[shrunk] = 16;
+        }
+    }
+    let room = card.sms * resident_warps(tile);
+    let warps = 1 << (room / tiles(size, tile)).min(k.div_ceil(SLAB)).clamp(1, MOST_WARPS).ilog2();
+    Method::Small { pieces: split_last_wave(size, tile, room / warps, 64 * warps), warps }
+}
+
+/// Splits the tiles of the last wave into the number of parts that ends it soonest, on a card that runs
+/// `slots` pieces at once. To start and store a piece takes as long as `overhead` more of K would, and
+/// so does the launch that joins the parts.
+fn split_last_wave(size: [usize; 3], tile: [usize; 2], slots: usize, overhead: usize) -> Pieces {
+    let left_over = tiles(size, tile) % slots;
+    let time = |pieces: &Pieces| {
+        let waves = (left_over * pieces.parts).div_ceil(slots);
+        waves * (pieces.depth + overhead) + if pieces.parts > 1 { overhead } else { 0 }
+    };
+    let choices = (1..=slots).map(|parts| Pieces::new(size, tile, left_over, parts));
+    choices.min_by_key(time).expect("a card has a slot")
+}
