@@ -63,15 +63,19 @@ __device__ void store_inside(Matrix<float> matrix, size_t row, size_t column, fl
     }
 }
 
-// If `is_wide`, the neighbours are aligned and inside. Otherwise, what lies beyond the edges is zero.
+// N neighbours, of which those beyond the edges count as zero.
 template <int N>
-__device__ Wide<N> load(Matrix<const float> matrix, size_t row, size_t column, bool is_wide) {
-    if (is_wide) return *reinterpret_cast<const Wide<N>*>(matrix.at(row, column));
-    Wide<N> wide;
+__device__ Wide<N> load(Matrix<const float> matrix, size_t row, size_t column) {
+    Wide<N> wide = {};
+    if (matrix.has_rows_aligned_to(N)) {
+        if (row < matrix.rows && column < matrix.columns) {
+            wide = *reinterpret_cast<const Wide<N>*>(matrix.at(row, column));
+        }
+        return wide;
+    }
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        const bool is_inside = row < matrix.rows && column + i < matrix.columns;
-        wide.values[i] = is_inside ? *matrix.at(row, column + i) : 0.0f;
+        if (row < matrix.rows && column + i < matrix.columns) wide.values[i] = *matrix.at(row, column + i);
     }
     return wide;
 }
@@ -112,26 +116,20 @@ __device__ void product(const float* a_start, const float* b_start, float* c, fl
 
     const int warp = threadIdx.x / WARP_SIZE, warps = blockDim.x / WARP_SIZE;
     const int lane = threadIdx.x % WARP_SIZE, g = lane / 4, t = lane % 4;
-    const Matrix<const float> a{a_start, m, k}, b{b_start, k, n};
-    // Lines beyond the edges read others that exist, and their sums are not stored.
-    const size_t first_row = top + g, column = left + ACROSS * g < n ? left + ACROSS * g : left;
+    const Matrix<const float> a{a_start, m, k}, b{b_start, end, n};
+    const size_t row = top + g, column = left + ACROSS * g;
     struct Slab {
         Wide<4> a[DOWN];
         Wide<ACROSS> b[4];
     };
     const auto fetch = [&](size_t depth) {
-        const bool is_whole = depth + SLAB <= k;
+        // Beyond the piece's end, nothing is loaded.
+        const size_t first = depth < end ? row : m;
         Slab slab;
 #pragma unroll
-        for (int i = 0; i < DOWN; i++) {
-            const size_t row = first_row + 8 * i < m ? first_row + 8 * i : m - 1;
-            slab.a[i] = load<4>(a, row, depth + 4 * t, is_whole && a.has_rows_aligned_to(4));
-        }
+        for (int i = 0; i < DOWN; i++) slab.a[i] = load<4>(a, first + 8 * i, depth + 4 * t);
 #pragma unroll
-        for (int i = 0; i < 4; i++) {
-            const bool is_wide = is_whole && b.has_rows_aligned_to(ACROSS);
-            slab.b[i] = load<ACROSS>(b, depth + 4 * t + i, column, is_wide);
-        }
+        for (int i = 0; i < 4; i++) slab.b[i] = load<ACROSS>(b, depth + 4 * t + i, column);
         return slab;
     };
 
@@ -141,7 +139,7 @@ __device__ void product(const float* a_start, const float* b_start, float* c, fl
     while (depth < end) {
         const Slab slab = next;
         depth += warps * SLAB;
-        if (depth < end) next = fetch(depth);  // These loads travel during the products below.
+        next = fetch(depth);  // These loads travel during the products below.
 #pragma unroll
         for (int i = 0; i < DOWN / 2; i++) {
             // The tensor core cuts its sums off, so the large terms stay in it for one slab only.

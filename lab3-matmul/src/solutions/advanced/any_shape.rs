@@ -76,7 +76,7 @@ pub fn by_method(
         Method::Packed { on_hopper: false } => return mma::matmul(a, b, c, size, scratch),
         Method::Fused { pieces, blocks } => {
             let mut partials = scratch.take(pieces.partials_len())?;
-            fused::launch(blocks, a, b, c, &mut partials, pieces)?;
+            fused::launch(blocks, [a, b], c, &mut partials, pieces, scratch)?;
             (partials, pieces)
         }
         Method::Small { pieces, warps } => {

@@ -11,12 +11,14 @@
 //! One block stays on each SM and takes piece after piece, so that the first copies of a piece can
 //! travel while the piece before it is stored.
 
+use common::matmul::Scratch;
 use warplab::prelude::*;
 use warplab::warpgroup::{Accumulator, Operand};
 
 use super::scaling::{FIRST_POWER, fitted, inverse, shrinkage, split_into};
-use super::staging::{Feed, HALF, RAW_WORDS, own_share, own_values};
+use super::staging::{Feed, RAW_WORDS, own_share, own_values};
 use super::sums::{joined, scaled, store};
+use crate::given::padding::padded;
 use crate::given::panels::{HIGH, LOW, RUN_WORDS, STEP_WORDS, offset};
 use crate::given::pieces::Pieces;
 use crate::given::stages::{STAGE_WORDS, THREADS};
@@ -33,6 +35,7 @@ const INVERSES: usize = SHRINKAGES + STAGES * THREADS;
 const DROPS: usize = INVERSES + 2 * THREADS;
 const WORDS: usize = DROPS + STAGES * WARPS;
 
+/// The rows of A and B are `widths` long.
 #[kernel(arch = "sm_90a", max_threads = THREADS)]
 fn fused_tiles(
     a: Global<f32>,
@@ -40,6 +43,7 @@ fn fused_tiles(
     mut c: Global<f32>,
     mut partials: Global<f32>,
     pieces: Pieces,
+    widths: [usize; 2],
 ) {
     let memory = dynamic_shared!(u32);
     let floats = |start: usize| memory.slice(start..).cast::<f32>();
@@ -47,17 +51,17 @@ fn fused_tiles(
     // For each stage and warp, the lanes whose power has just dropped.
     let mut drops = memory.slice(DROPS..).matrix(STAGES, WARPS);
 
-    let ([m, n, k], t) = (pieces.size, thread_idx().x);
+    let ([m, _, k], t) = (pieces.size, thread_idx().x);
     // The shuffle tells the compiler that all lanes of a warp have the same row.
     let row = warp::shuffle(FULL_MASK, (t / warpgroup::THREADS * 64) as u32, 0) as usize;
     // Of a line's two threads, one publishes the factors of A's, and the other those of B's.
     let (line, side) = own_share();
     let own_power = |[of_a, of_b]: [i32; 2]| if side == 0 { of_a } else { of_b };
     let begin = |number: usize| {
-        let feed = Feed::new(a.matrix(m, k), b.matrix(k, n), pieces.piece(number));
-        // This is STAGES. If the compiler knew that, it would make three copies of the loop's body.
-        for step in 0..memory.len() as u32 / (STAGE_WORDS + RAW_WORDS) as u32 {
-            feed.fetch(raw(step as usize), step);
+        let feed = Feed::new(a.matrix(m, widths[0]), b.matrix(k, widths[1]), pieces.piece(number));
+        #[unroll]
+        for step in 0..STAGES {
+            feed.fetch(raw(step), step as u32);
         }
         feed
     };
@@ -71,8 +75,8 @@ fn fused_tiles(
 
         let (mut large, mut small) = ([[0.0; 4]; 16], Accumulator::zero());
         let (mut step, mut stage, mut powers) = (0, 0, [FIRST_POWER; 2]);
-        let mut values = own_values(raw(0));
         loop {
+            let values = own_values(raw(stage));
             let (start, old) = (stage * STAGE_WORDS, own_power(powers));
             powers = [fitted(powers[0], values[0]), fitted(powers[1], values[1])];
             split_into(memory.slice(start..), values[0], powers[0]);
@@ -84,7 +88,7 @@ fn fused_tiles(
             if lane_id() == 0 {
                 drops[(stage, t / WARP_SIZE)] = dropping;
             }
-            let is_last = step + 1 == feed.steps;
+            let is_last = step + 1 == feed.steps();
             if is_last {
                 let mut own = floats(INVERSES + 2 * line + side);
                 [own[0], own[THREADS]] = inverse(new);
@@ -118,9 +122,6 @@ fn fused_tiles(
                 term(2, LOW, HIGH),
             ]);
             feed.fetch(raw(stage), step + STAGES as u32);
-            (step, stage) = (step + 1, if stage + 1 == STAGES { 0 } else { stage + 1 });
-            // These loads travel during the wait and the additions.
-            values = if is_last { [[0.0; HALF]; 2] } else { own_values(raw(stage)) };
 
             warpgroup::wait::<1>();
             let partial = partial.sums();
@@ -128,6 +129,7 @@ fn fused_tiles(
             for at in 0..64 {
                 large[at / 4][at % 4] += partial[at / 4][at % 4];
             }
+            (step, stage) = (step + 1, if stage + 1 == STAGES { 0 } else { stage + 1 });
             if is_last {
                 break;
             }
@@ -140,20 +142,37 @@ fn fused_tiles(
         }
         warpgroup::wait::<0>();
         let halfway = scaled(joined(large, small.sums()), floats(INVERSES));
-        store(target, scaled(halfway, floats(INVERSES + THREADS)));
+        // The other warpgroup may still be reading the last two stages of parts, but not this one.
+        let spare = floats(stage * STAGE_WORDS);
+        store(target, scaled(halfway, floats(INVERSES + THREADS)), spare);
     }
+}
+
+/// `matrix`, or else a copy of it whose rows start at multiples of 16 bytes, and the length of its rows.
+/// Copies of 4 bytes would need no such pre-pass, but make each step twice as slow.
+fn aligned(
+    matrix: &DeviceSlice<f32>,
+    [rows, columns]: [usize; 2],
+    scratch: &Scratch,
+) -> Result<(DeviceSlice<f32>, usize)> {
+    // `padded` copies only if the shape changes.
+    let is_shifted = !matrix.as_device_ptr().as_raw().is_multiple_of(16);
+    let width = (columns + usize::from(is_shifted)).next_multiple_of(4);
+    Ok((padded::<false>(matrix, [rows, columns], [rows, width], scratch)?, width))
 }
 
 /// Does all `pieces`, whose tiles are 128×128, with no more `blocks` than there are pieces.
 pub fn launch(
     blocks: usize,
-    a: &DeviceSlice<f32>,
-    b: &DeviceSlice<f32>,
+    [a, b]: [&DeviceSlice<f32>; 2],
     c: &mut DeviceSlice<f32>,
     partials: &mut DeviceSlice<f32>,
     pieces: Pieces,
+    scratch: &Scratch,
 ) -> Result<()> {
+    let [m, n, k] = pieces.size;
+    let ((a, a_width), (b, b_width)) = (aligned(a, [m, k], scratch)?, aligned(b, [k, n], scratch)?);
     let launch =
         Launch::new(blocks, THREADS).shared_bytes(WORDS * size_of::<u32>()).allow_large_shared();
-    fused_tiles(launch, a, b, c, partials, pieces)
+    fused_tiles(launch, &a, &b, c, partials, pieces, [a_width, b_width])
 }

@@ -12,7 +12,7 @@ const LARGE_TILE: [usize; 2] = [LINES; 2];
 /// With so few rows or columns, most of a large tile would be padding.
 const THIN: usize = 32;
 /// With fewer multiply-adds for each SM, a large tile takes longer to start and store than to sum.
-const LITTLE_WORK: usize = LINES * LINES * 3 * STEP;
+const LITTLE_WORK: usize = LINES * LINES * 2 * STEP;
 
 /// What the rule needs to know of a card.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ pub enum Method {
 /// No size is 0.
 pub fn choose(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
     let large_tiles = tiles(size, LARGE_TILE);
-    let is_little = 3 * large_tiles < card.sms && m * n * k < card.sms * LITTLE_WORK;
+    let is_little = 4 * large_tiles <= card.sms && m * n * k < card.sms * LITTLE_WORK;
     if m.min(n) <= THIN || is_little {
         small(size, card)
     } else if pre_pass_pays(size, card) {
@@ -59,9 +59,7 @@ fn pre_pass_pays(size @ [m, n, k]: [usize; 3], card: Card) -> bool {
     // The multiply-adds for each value that the pre-pass would move.
     let reuse = m * n / (m + n);
     if card.is_hopper {
-        // Rows that are not aligned make the fused kernel's copies slow.
-        let is_aligned = k.is_multiple_of(4) && n.is_multiple_of(4);
-        k >= 1024 && reuse >= if is_aligned { 1600 } else { 1000 }
+        reuse > 1024 && k >= 512
     } else {
         // The product of `tensor-cores` cannot split K, so it needs tiles enough.
         reuse >= 256 && 2 * tiles(size, LARGE_TILE) >= card.sms

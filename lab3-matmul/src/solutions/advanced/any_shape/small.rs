@@ -16,7 +16,7 @@
 use warplab::prelude::*;
 
 use super::join::plus;
-use crate::given::edges::{load_or_zero, store_inside};
+use crate::given::edges::store_inside;
 use crate::given::panels::LOW_SCALE;
 use crate::given::pieces::{Piece, Pieces};
 
@@ -38,25 +38,30 @@ fn split(value: f32) -> (f32, f32) {
     (high, (value - high) * LOW_SCALE)
 }
 
-/// `N` neighbours from `column` on, in each of `rows`. If `is_wide`, they are aligned and all inside the
-/// matrix. Otherwise, what lies beyond its edges counts as zero.
+/// `N` neighbours from `(top, column)` on, in `ROWS` rows that lie `gap` apart. What is beyond the
+/// edges counts as zero. `column` is a multiple of `N`.
 #[device]
 fn load_rows<const ROWS: usize, const N: usize>(
     matrix: Global<f32, 2>,
-    rows: impl Fn(usize) -> usize,
-    column: usize,
-    is_wide: bool,
+    (top, column): (usize, usize),
+    gap: usize,
 ) -> [[f32; N]; ROWS] {
+    let [rows, columns] = matrix.shape();
     let mut values = [[0.0; N]; ROWS];
-    if is_wide {
+    if columns.is_multiple_of(N) && matrix.is_aligned::<N>() {
         #[unroll]
         for i in 0..ROWS {
-            values[i] = matrix.load_wide((rows(i), column));
+            if top + i * gap < rows && column < columns {
+                values[i] = matrix.load_wide((top + i * gap, column));
+            }
         }
     } else {
         #[unroll]
         for at in 0..ROWS * N {
-            values[at / N][at % N] = load_or_zero(matrix, rows(at / N), column + at % N);
+            let (i, j) = (at / N, at % N);
+            if top + i * gap < rows && column + j < columns {
+                values[i][j] = matrix[(top + i * gap, column + j)];
+            }
         }
     }
     values
@@ -76,17 +81,13 @@ pub fn product<const DOWN: usize, const ACROSS: usize>(
     let Piece { top, left, start, end } = pieces.piece(block_idx().x);
     let (warp, warps) = (thread_idx().x / WARP_SIZE, block_dim().x / WARP_SIZE);
     let (g, t) = (lane_id() / 4, lane_id() % 4);
-    let (a, b) = (a.matrix(m, k), b.matrix(k, n));
-    let a_is_aligned = k.is_multiple_of(4) && a.is_aligned::<4>();
-    let b_is_aligned = n.is_multiple_of(ACROSS) && b.is_aligned::<ACROSS>();
-    // Lines beyond the edges read others that exist. That needs no guards, and their sums are not stored.
-    let row = |i: usize| (top + 8 * i + g).min(m - 1);
-    let column = if left + ACROSS * g < n { left + ACROSS * g } else { left };
+    let (a, b) = (a.matrix(m, k), b.matrix(end, n));
     let fetch = |depth: usize| {
-        let (first, is_whole) = (depth + 4 * t, depth + SLAB <= k);
+        // Beyond the piece's end, nothing is loaded.
+        let top = if depth < end { top } else { m };
         (
-            load_rows::<DOWN, 4>(a, row, first, a_is_aligned && is_whole),
-            load_rows::<4, ACROSS>(b, |i| first + i, column, b_is_aligned && is_whole),
+            load_rows::<DOWN, 4>(a, (top + g, depth + 4 * t), 8),
+            load_rows::<4, ACROSS>(b, (depth + 4 * t, left + ACROSS * g), 1),
         )
     };
 
@@ -98,10 +99,8 @@ pub fn product<const DOWN: usize, const ACROSS: usize>(
     while depth < end {
         let (from_a, from_b) = next;
         depth += warps * SLAB;
-        if depth < end {
-            // These loads travel while the products below are made.
-            next = fetch(depth);
-        }
+        // These loads travel while the products below are made.
+        next = fetch(depth);
         #[unroll]
         for i in 0..DOWN / 2 {
             // The tensor core cuts its sums off, so the large terms stay in it for one slab only.

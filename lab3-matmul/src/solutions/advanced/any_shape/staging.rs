@@ -11,6 +11,8 @@ use crate::given::pieces::{Piece, STEP};
 use crate::given::stages::THREADS;
 
 const TILE_WORDS: usize = LINES * STEP;
+/// A thread's copies from each matrix in a step.
+const COPIES: usize = TILE_WORDS / (4 * THREADS);
 pub const RAW_WORDS: usize = 2 * TILE_WORDS;
 /// The values that a thread takes of its row of A, and of its column of B.
 pub const HALF: usize = STEP / 2;
@@ -25,82 +27,50 @@ fn place<const OF_A: bool>(row: usize, column: usize) -> usize {
     }
 }
 
-/// This thread's copies from A or from B, for one piece. They all lie in one column of a step.
+/// This thread's copies of 16 bytes from A or from B, for one piece.
 ///
-/// With two warps to a scheduler, little hides an instruction's latency. So all that can be is worked
-/// out once, and not in each step.
+/// With two warps to a scheduler, little hides the latency of a branch or of an address. So the
+/// addresses are worked out once, and only the last step of K has guards.
 #[device]
 #[derive(Clone, Copy)]
 struct Copies<const OF_A: bool> {
-    /// The matrix from this thread's first element on.
-    source: Global<f32>,
-    stride: u32,
-    /// Whether the matrix's rows are aligned for copies of 16 bytes.
-    is_wide: bool,
-    /// That first element's place in a stage.
-    to: u32,
-    /// The rows and the columns from there to the matrix's edges.
-    room: [i32; 2],
+    /// The matrix, from where each copy of the first step starts.
+    sources: [Global<f32>; COPIES],
+    /// How far those move on in each step.
+    advance: usize,
 }
 
 #[device]
 impl<const OF_A: bool> Copies<OF_A> {
-    const COLUMNS: usize = if OF_A { STEP } else { LINES };
+    /// The row and the column of copy `i` within a step.
+    fn position(i: usize) -> (usize, usize) {
+        let (first, columns) = (4 * (thread_idx().x % THREADS), if OF_A { STEP } else { LINES });
+        (first / columns + i * (4 * THREADS / columns), first % columns)
+    }
 
     fn new(matrix: Global<f32, 2>, top: usize, left: usize) -> Self {
         let [rows, columns] = matrix.shape();
-        let is_wide = columns.is_multiple_of(4) && matrix.is_aligned::<4>();
-        let first = thread_idx().x * if is_wide { 4 } else { 1 };
-        let (row, column) = (first / Self::COLUMNS, first % Self::COLUMNS);
-        Self {
-            source: matrix.flat().slice(matrix.len().min((top + row) * columns + left + column)..),
-            stride: columns as u32,
-            is_wide,
-            to: place::<OF_A>(row, column) as u32,
-            room: [(rows - top) as i32 - row as i32, (columns - left) as i32 - column as i32],
+        let mut sources = [matrix.flat(); COPIES];
+        #[unroll]
+        for i in 0..COPIES {
+            // Lines beyond the edges copy others that exist. Their sums are never stored.
+            let (row, column) = Self::position(i);
+            let first = (top + row).min(rows - 1) * columns + (left + column).min(columns - 4);
+            sources[i] = matrix.flat().slice(first..);
         }
+        Self { sources, advance: if OF_A { STEP } else { STEP * columns } }
     }
 
-    fn start(&self, stage: Shared<f32>, step: u32) {
-        if self.is_wide {
-            self.start_by::<4>(stage, step, self.stride);
-        } else {
-            // The shuffle changes no value. It keeps the compiler from working out all sixteen offsets
-            // before the loop over K, and holding them in registers that the sums need.
-            self.start_by::<1>(stage, step, warp::shuffle(FULL_MASK, self.stride, 0));
-        }
-    }
-
-    /// Each copy moves `WIDTH` values. What lies beyond the matrix becomes zeros.
-    fn start_by<const WIDTH: usize>(&self, mut stage: Shared<f32>, step: u32, stride: u32) {
-        let (down, across) = if OF_A { (0, step * STEP as u32) } else { (step * STEP as u32, 0) };
-        let rows = if self.room[1] > across as i32 { self.room[0] - down as i32 } else { 0 };
-        let skipped = down as usize * stride as usize + across as usize;
-        let source = self.source.slice(self.source.len().min(skipped)..);
-        // How many rows the block copies at once. They are too few, or whole eights, to change the swizzle.
-        let sweep = WIDTH * THREADS / Self::COLUMNS;
-        let to = |i: usize| {
-            let swizzle = if OF_A { 0 } else { i * sweep / HALF * 16 };
-            (self.to as usize ^ swizzle) + i * sweep * Self::COLUMNS
-        };
-        let from = |i: usize| i * sweep * stride as usize;
-        if rows > (TILE_WORDS / Self::COLUMNS - sweep) as i32 {
-            #[unroll]
-            for i in 0..TILE_WORDS / (WIDTH * THREADS) {
-                pipeline::copy::<f32, WIDTH, 1, 1>(&mut stage, to(i), source, from(i));
-            }
-        } else {
-            #[unroll]
-            for i in 0..TILE_WORDS / (WIDTH * THREADS) {
-                if rows > (i * sweep) as i32 {
-                    pipeline::copy::<f32, WIDTH, 1, 1>(&mut stage, to(i), source, from(i));
-                }
-            }
-            #[unroll]
-            for i in 0..TILE_WORDS / (WIDTH * THREADS) {
-                if rows <= (i * sweep) as i32 {
-                    stage.store_wide(to(i), [0.0; WIDTH]);
-                }
+    /// Starts the copies of the first `depth` values along K of `step`, and clears the rest.
+    fn start(&self, mut stage: Shared<f32>, step: u32, depth: usize) {
+        #[unroll]
+        for i in 0..COPIES {
+            let (row, column) = Self::position(i);
+            let to = place::<OF_A>(row, column);
+            if depth == STEP || (if OF_A { column } else { row }) < depth {
+                pipeline::copy4(&mut stage, to, self.sources[i], step as usize * self.advance);
+            } else {
+                stage.store4(to, [0.0; 4]);
             }
         }
     }
@@ -112,22 +82,31 @@ impl<const OF_A: bool> Copies<OF_A> {
 pub struct Feed {
     a: Copies<true>,
     b: Copies<false>,
-    pub steps: u32,
+    /// How much of K the piece has.
+    depth: u32,
 }
 
 #[device]
 impl Feed {
+    /// The rows of both matrices are aligned to 16 bytes, and filled up to that with zeros.
     pub fn new(a: Global<f32, 2>, b: Global<f32, 2>, Piece { top, left, start, end }: Piece) -> Self {
-        let steps = (end - start).div_ceil(STEP) as u32;
-        Self { a: Copies::new(a, top, start), b: Copies::new(b, start, left), steps }
+        let depth = (end - start) as u32;
+        Self { a: Copies::new(a, top, start), b: Copies::new(b, start, left), depth }
+    }
+
+    pub fn steps(&self) -> u32 {
+        self.depth.div_ceil(STEP as u32)
     }
 
     /// Starts the copies of `step` into `stage`, as one group. Past the last step the group is empty,
     /// which keeps the count that `pipeline::wait` goes by.
     pub fn fetch(&self, stage: Shared<f32>, step: u32) {
-        if step < self.steps {
-            self.a.start(stage, step);
-            self.b.start(stage, step);
+        if step < self.depth / STEP as u32 {
+            self.a.start(stage, step, STEP);
+            self.b.start(stage, step, STEP);
+        } else if step < self.steps() {
+            self.a.start(stage, step, self.depth as usize % STEP);
+            self.b.start(stage, step, self.depth as usize % STEP);
         }
         pipeline::commit();
     }

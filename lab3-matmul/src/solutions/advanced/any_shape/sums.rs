@@ -4,8 +4,7 @@
 
 use warplab::prelude::*;
 
-use crate::given::edges::store_inside;
-use crate::given::panels::LOW_SCALE;
+use crate::given::panels::{LINES, LOW_SCALE};
 
 /// As a `warpgroup::Accumulator` has them.
 pub type Sums = [[f32; 4]; 16];
@@ -43,29 +42,52 @@ pub fn scaled(mut sums: Sums, factors: Shared<f32>) -> Sums {
     sums
 }
 
-/// Stores the sums in the tile of `target` that starts at `(top, left)`.
+/// Stores the sums in the tile of `target` that starts at `(top, left)`. `spare` has room for eight rows
+/// of the tile for each warp.
 #[device]
-pub fn store((mut target, top, left): (Global<f32, 2>, usize, usize), sums: Sums) {
-    let ((row, column), [rows, columns]) = (own_lines(), target.shape());
-    let (top, left) = (top + row, left + 2 * column);
-    // `staging::own_values` has ordered the columns so that these are four neighbours.
-    let quad = |i: usize| {
-        let (j, at) = (i / 2 * 2, i % 2 * 2);
-        let values = [sums[j][at], sums[j][at + 1], sums[j + 1][at], sums[j + 1][at + 1]];
-        (top + i % 2 * 8, left + 8 * j, values)
+pub fn store((mut target, top, left): (Global<f32, 2>, usize, usize), sums: Sums, spare: Shared<f32>) {
+    let [rows, columns] = target.shape();
+    let (warp, g, t) = (thread_idx().x / WARP_SIZE, lane_id() / 4, lane_id() % 4);
+    let top = top + 16 * warp;
+    // In row `g` of the warp's upper or lower eight, the four neighbours from column `16 * i + 4 * t` on.
+    // `staging::own_values` has ordered the columns for this.
+    let quad = |eight: usize, i: usize| {
+        let (first, second) = (sums[2 * i], sums[2 * i + 1]);
+        [first[2 * eight], first[2 * eight + 1], second[2 * eight], second[2 * eight + 1]]
     };
-    // Most threads need no guards, and those would cost more than the stores.
-    if top + 8 < rows && left + 112 < columns && columns % 4 == 0 && target.is_aligned::<4>() {
+    if columns.is_multiple_of(4) && target.is_aligned::<4>() {
         #[unroll]
-        for i in 0..16 {
-            let (row, column, values) = quad(i);
-            target.store4((row, column), values);
+        for at in 0..16 {
+            let (row, column) = (top + at / 8 * 8 + g, left + at % 8 * 16 + 4 * t);
+            if row < rows && column < columns {
+                target.store4((row, column), quad(at / 8, at % 8));
+            }
         }
-    } else {
+        return;
+    }
+
+    // Single values in that pattern would fill a quarter of each sector, and take four times as long. So
+    // they pass through shared memory, and the warp stores 32 neighbours at a time.
+    let mut tile = spare.slice(warp * 8 * LINES..).matrix(8, LINES);
+    let swizzled = |row: usize, column: usize| (row, column ^ (row % 2 * 16));
+    #[unroll]
+    for eight in 0..2 {
         #[unroll]
-        for i in 0..16 {
-            let (row, column, values) = quad(i);
-            store_inside(target, row, column, values);
+        for i in 0..8 {
+            tile.store4(swizzled(g, 16 * i + 4 * t), quad(eight, i));
         }
+        // No lane may read a row before the others have filled it.
+        sync_warp(FULL_MASK);
+        #[unroll]
+        for at in 0..8 * LINES / WARP_SIZE {
+            let (down, across) = (at / 4, at % 4 * WARP_SIZE + lane_id());
+            let (row, column) = (top + 8 * eight + down, left + across);
+            let value = tile[swizzled(down, across)];
+            if row < rows && column < columns {
+                target[(row, column)] = value;
+            }
+        }
+        // No lane may refill a row while a slower one still reads it.
+        sync_warp(FULL_MASK);
     }
 }
