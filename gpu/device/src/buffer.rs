@@ -3,8 +3,9 @@
 use core::marker::PhantomData;
 use core::ops::{Bound, RangeBounds};
 
-use crate::Element;
 use crate::backend::{CHECKS_BOUNDS, InGlobal, InShared, Pointer, Writable};
+use crate::plain::zeroed;
+use crate::{Element, Plain, access};
 
 /// A kernel's parameter for device memory. The kernel may write to it if the parameter is `mut`.
 pub type Global<T, const D: usize = 1> = Buffer<T, InGlobal, D>;
@@ -16,7 +17,7 @@ pub type Shared<T, const D: usize = 1> = Buffer<T, InShared, D>;
 /// A row-major array of `D` dimensions, in the memory that `P` points into.
 ///
 /// Inside `#[kernel]` and `#[device]` functions it is indexed as `x[i]` or `tile[(row, column)]`.
-/// Indexing copies an element in or out: other threads change this memory, so no Rust reference to
+/// Indexing copies an element, or the field of it that is named, in or out: other threads change this memory, so no Rust reference to
 /// it may exist. Copying a `Buffer` copies the view, not the elements.
 ///
 /// The emulator and the GPU's correctness runs check every index. Timed GPU runs do not.
@@ -30,7 +31,8 @@ pub struct Buffer<T, P, const D: usize = 1> {
 /// An index into `D` dimensions: a `usize`, or a tuple of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot index a buffer of {D} dimension(s)",
-    note = "write `x[i]` for one dimension and `tile[(row, column)]` for two; each index is a `usize`"
+    note = "write `x[i]` for one dimension and `tile[(row, column)]` for two; each index is a `usize`",
+    note = "for a range of elements, write `x.slice(1..3)`"
 )]
 pub trait Position<const D: usize>: Copy {
     /// The index along each dimension.
@@ -58,10 +60,11 @@ impl Position<3> for (usize, usize, usize) {
     }
 }
 
-impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
+impl<T: Plain, P: Pointer, const D: usize> Buffer<T, P, D> {
     /// `start` must lead to that many elements.
     #[inline(always)]
     pub(crate) fn new(start: P, shape: [usize; D]) -> Self {
+        const { assert!(size_of::<T>() > 0, "an element of GPU memory needs at least one byte") };
         Self { start, shape, element: PhantomData }
     }
 
@@ -105,28 +108,19 @@ impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: impl Position<D>) -> T {
-        let [value] = self.load_wide(index);
+        if !T::IS_NUMBER {
+            return access::load(self.locate(index.indices(), 1, false));
+        }
+        let [value] = self.load_numbers(index);
         value
     }
 
-    /// The four elements from `index` on, in one access. See [`Self::load_wide`].
-    #[doc(alias = "float4", alias = "int4")]
     #[inline(always)]
     #[track_caller]
-    pub fn load4(&self, index: impl Position<D>) -> [T; 4] {
-        self.load_wide(index)
-    }
-
-    /// The `N` elements from `index` on, in one access of 1, 2, 4, 8 or 16 bytes. It must start at a
-    /// multiple of `N` elements from the start of the allocation.
-    #[doc(alias = "float2", alias = "double2")]
-    #[inline(always)]
-    #[track_caller]
-    pub fn load_wide<const N: usize>(&self, index: impl Position<D>) -> [T; N] {
-        const { check_width(size_of::<[T; N]>()) };
+    fn load_numbers<const N: usize>(&self, index: impl Position<D>) -> [T; N] {
         match self.locate(index.indices(), N, false) {
             Some(pointer) => pointer.load(),
-            None => [T::default(); N],
+            None => [zeroed(); N],
         }
     }
 
@@ -144,14 +138,47 @@ impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
     }
 }
 
-impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
+impl<T: Plain, P: Writable, const D: usize> Buffer<T, P, D> {
     /// Sets the element at `index`: what `buffer[index] = value` does.
     #[inline(always)]
     #[track_caller]
     pub fn store(&mut self, index: impl Position<D>, value: T) {
-        self.store_wide(index, [value]);
+        if !T::IS_NUMBER {
+            return access::store(self.locate(index.indices(), 1, true), value);
+        }
+        self.store_numbers(index, [value]);
     }
 
+    #[inline(always)]
+    #[track_caller]
+    fn store_numbers<const N: usize>(&mut self, index: impl Position<D>, values: [T; N]) {
+        if let Some(pointer) = self.locate(index.indices(), N, true) {
+            pointer.store(values);
+        }
+    }
+}
+
+impl<T: Element, P: Pointer, const D: usize> Buffer<T, P, D> {
+    /// The four elements from `index` on, in one access. See [`Self::load_wide`].
+    #[doc(alias = "float4", alias = "int4")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn load4(&self, index: impl Position<D>) -> [T; 4] {
+        self.load_wide(index)
+    }
+
+    /// The `N` elements from `index` on, in one access of 1, 2, 4, 8 or 16 bytes. It must start at a
+    /// multiple of `N` elements from the start of the allocation.
+    #[doc(alias = "float2", alias = "double2")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_wide<const N: usize>(&self, index: impl Position<D>) -> [T; N] {
+        const { check_width(size_of::<[T; N]>()) };
+        self.load_numbers(index)
+    }
+}
+
+impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
     /// Sets the four elements from `index` on, in one access. See [`Self::load_wide`].
     #[inline(always)]
     #[track_caller]
@@ -164,13 +191,11 @@ impl<T: Element, P: Writable, const D: usize> Buffer<T, P, D> {
     #[track_caller]
     pub fn store_wide<const N: usize>(&mut self, index: impl Position<D>, values: [T; N]) {
         const { check_width(size_of::<[T; N]>()) };
-        if let Some(pointer) = self.locate(index.indices(), N, true) {
-            pointer.store(values);
-        }
+        self.store_numbers(index, values);
     }
 }
 
-impl<T: Element, P: Pointer> Buffer<T, P> {
+impl<T: Plain, P: Pointer> Buffer<T, P> {
     /// The elements in `range`.
     #[inline(always)]
     #[track_caller]
@@ -204,7 +229,15 @@ impl<T: Element, P: Pointer> Buffer<T, P> {
     /// The same bytes as elements of another type.
     #[doc(alias = "reinterpret_cast")]
     #[inline(always)]
-    pub fn cast<U: Element>(&self) -> Buffer<U, P> {
+    pub fn cast<U: Plain>(&self) -> Buffer<U, P> {
+        // The host must find 0 or 1 in each `bool` that it copies back.
+        const { assert!(!T::HAS_BOOL, "a buffer with `bool`s in it cannot be cast") };
+        self.regrouped()
+    }
+
+    /// [`Self::cast`], for a `U` that has its `bool`s where these elements do.
+    #[inline(always)]
+    pub(crate) fn regrouped<U: Plain>(&self) -> Buffer<U, P> {
         Buffer::new(self.start, [self.len() * size_of::<T>() / size_of::<U>()])
     }
 }

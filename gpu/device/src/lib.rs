@@ -10,6 +10,7 @@
     allow(internal_features)
 )]
 
+mod access;
 mod atomic;
 mod backend;
 mod buffer;
@@ -18,25 +19,33 @@ mod element;
 pub mod fast;
 mod indexing;
 pub mod integer;
+mod parameter;
+mod part;
 pub mod pipeline;
+mod plain;
 mod position;
 mod print;
+mod refusals;
+mod scalar;
 mod shared;
 mod sync;
 pub mod tensor;
 #[cfg(warplab_gpu)]
 mod unroll;
+mod update;
 pub mod warp;
 pub mod warpgroup;
 
-pub use atomic::{Atomic, AtomicInteger};
 pub use backend::{InConstant, InGlobal, InShared, Pointer, Writable};
 pub use buffer::{Buffer, Global, Position, Shared};
 pub use constant::Constant;
-pub use element::{Element, Scalar};
+pub use element::Element;
+pub use plain::{NotAnArray, Plain};
 pub use position::{Dim3, block_dim, block_idx, grid_dim, lane_id, thread_idx};
 pub use print::Printable;
+pub use scalar::Scalar;
 pub use sync::{sync_threads, sync_warp, thread_fence, thread_fence_block};
+pub use update::{Atomic, AtomicInteger};
 pub use warp::{FULL_MASK, WARP_SIZE};
 
 /// The names that kernels use.
@@ -55,6 +64,8 @@ pub mod __private {
     pub use crate::backend::generated::*;
     #[cfg(not(warplab_gpu))]
     pub use crate::constant::Module;
+    pub use crate::parameter::parameter;
+    pub use crate::plain::Leaf;
     pub use crate::shared::{ArrayOf, declared_shared, launch_shared};
     #[cfg(warplab_gpu)]
     pub use crate::unroll::*;
@@ -64,5 +75,6 @@ pub mod __private {
         #[cfg(warplab_gpu)]
         pub use crate::backend::FloatMath as _;
         pub use crate::indexing::LocalIndexing as _;
+        pub use crate::part::LocalPart as _;
     }
 }

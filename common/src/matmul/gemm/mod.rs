@@ -7,12 +7,11 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use ndarray::ArrayView2;
 use warplab::prelude::*;
 
 pub use self::problem::Problem;
 use super::cublas::Cublas;
-use super::{Operands, default_sizes, files, inputs, matrix, oracle};
+use super::{Operands, default_sizes, files, inputs, oracle};
 use crate::compare::{Mismatch, Output, sum_bound};
 use crate::{Answer, Case, Cost, Resident, Size, Sizes, Task, Timer, Timing, Values};
 
@@ -87,7 +86,7 @@ struct Input {
 impl Input {
     fn of(case: &Case) -> anyhow::Result<Self> {
         let (problem, [a, b]) = (Problem::of(case)?, inputs(case)?);
-        let c = (problem.beta != 0.0).then(|| matrix(case, 2, [problem.m, problem.n]));
+        let c = (problem.beta != 0.0).then(|| files::matrix(case, 2, [problem.m, problem.n]));
         Ok(Self { problem, a, b, c: c.transpose()? })
     }
 
@@ -95,10 +94,10 @@ impl Input {
     fn stored(&self) -> [Vec<f32>; 2] {
         let Problem { m, n, k, a_is_transposed, b_is_transposed, .. } = self.problem;
         [(&self.a, (m, k), a_is_transposed), (&self.b, (k, n), b_is_transposed)].map(
-            |(values, shape, is_transposed)| {
-                let view =
-                    ArrayView2::from_shape(shape, values).expect("it was made in this shape");
-                if is_transposed { view.t().iter().copied().collect() } else { values.clone() }
+            |(values, (rows, columns), is_transposed)| {
+                let transposed =
+                    (0..values.len()).map(|at| values[at % rows * columns + at / rows]);
+                if is_transposed { transposed.collect() } else { values.clone() }
             },
         )
     }

@@ -10,7 +10,8 @@ pub use emulated::*;
 #[cfg(warplab_gpu)]
 pub use ptx::*;
 
-use crate::{Atomic, Element};
+use crate::update::Update;
+use crate::{Atomic, Plain};
 
 /// An address in one kind of GPU memory. Only a [`Buffer`](crate::Buffer) can make one, and it checks
 /// bounds first. A function that takes any kind of buffer takes a `Buffer<T, impl Pointer>`.
@@ -21,8 +22,8 @@ pub trait Pointer: Copy {
     /// Whether the address is a multiple of `bytes`.
     fn is_aligned(self, bytes: usize) -> bool;
 
-    /// One load of 1, 2, 4, 8 or 16 bytes.
-    fn load<T: Element, const N: usize>(self) -> [T; N];
+    /// One load of numbers that make 1, 2, 4, 8 or 16 bytes. `Buffer` asks for no other `T`.
+    fn load<T: Plain, const N: usize>(self) -> [T; N];
 
     /// Reports that `count` elements at `index` do not fit in `shape`, which starts here.
     fn out_of_bounds<const D: usize>(
@@ -32,13 +33,26 @@ pub trait Pointer: Copy {
         count: usize,
         writes: bool,
     );
+
+    /// Reports that `index` is outside the array of `len` that starts here, within an element.
+    #[doc(hidden)]
+    #[inline(always)]
+    #[track_caller]
+    fn outside_array(self, index: usize, len: usize, writes: bool) {
+        self.out_of_bounds([index], [len], 1, writes);
+    }
+
+    /// Says that the `bytes` from here on are padding, which may be read without having been written.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn excuse(self, _bytes: usize) {}
 }
 
 /// An address in memory that kernels can change.
 #[diagnostic::on_unimplemented(message = "a kernel cannot write to constant memory")]
 pub trait Writable: Pointer {
-    /// One store of 1, 2, 4, 8 or 16 bytes.
-    fn store<T: Element, const N: usize>(self, values: [T; N]);
+    /// One store of numbers that make 1, 2, 4, 8 or 16 bytes.
+    fn store<T: Plain, const N: usize>(self, values: [T; N]);
 
     /// An atomic update. Returns the old value.
     fn update<T: Atomic>(self, update: Update, operand: T) -> T;
@@ -51,26 +65,6 @@ pub trait Writable: Pointer {
 
     /// An atomic store that earlier accesses stay before.
     fn store_release<T: Atomic>(self, value: T);
-}
-
-/// How an atomic reads the bits of its type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Class {
-    Unsigned,
-    Signed,
-    Float,
-}
-
-/// What an atomic does with its operand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Update {
-    Add,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    Exchange,
 }
 
 /// How a shuffle finds its source lane.

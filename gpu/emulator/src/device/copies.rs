@@ -2,8 +2,8 @@
 //! asynchronous one.
 
 use super::{Device, Work};
+use crate::action::Action;
 use crate::footprint::Footprint;
-use crate::kernel::Action;
 use crate::memory::{MemoryKind, POISON};
 use crate::site::Origin;
 use crate::transfer::{Source, Transfer, touch};
@@ -54,6 +54,7 @@ impl Device {
         source.downloaded = true;
         let touches = vec![touch(source, range, Action::Read)];
         self.retire(Footprint { queued, touches, is_kernel: false, uncounted_bytes: 0 });
+        self.tell_observer();
         Ok(())
     }
 

@@ -3,10 +3,10 @@
 use warplab_emulator::MemorySpace;
 use warplab_emulator::thread::{self, Address, Ordering};
 
-use crate::backend::{Pointer, Update, Writable};
+use crate::backend::{Pointer, Writable};
 use crate::element::{from_bits, recast, to_bits};
-use crate::shared::ArrayOf;
-use crate::{Atomic, Constant, Element};
+use crate::update::Update;
+use crate::{Atomic, Plain};
 
 /// An address in device memory.
 #[derive(Clone, Copy)]
@@ -28,11 +28,12 @@ impl InGlobal {
 
 impl InShared {
     #[track_caller]
-    pub(crate) fn declare<A: ArrayOf<D>, const D: usize>(
-        ordinal: usize,
-        name: &'static str,
-    ) -> Self {
-        Self(thread::declare_shared(ordinal, name, size_of::<A::Element>(), &A::SHAPE))
+    #[expect(
+        clippy::extra_unused_type_parameters,
+        reason = "a GPU needs the array's size as a constant"
+    )]
+    pub(crate) fn declare<Array, T>(ordinal: usize, name: &'static str, shape: &[usize]) -> Self {
+        Self(thread::declare_shared(ordinal, name, size_of::<T>(), shape))
     }
 
     #[track_caller]
@@ -44,9 +45,8 @@ impl InShared {
 
 impl InConstant {
     #[track_caller]
-    pub(crate) fn of<T, const N: usize>(constant: &'static Constant<T, N>) -> Self {
-        let key = std::ptr::from_ref(constant).addr();
-        Self(thread::constant(key, constant.name, size_of::<T>(), N))
+    pub(crate) fn of<T>(key: usize, name: &'static str, len: usize) -> Self {
+        Self(thread::constant(key, name, size_of::<T>(), len))
     }
 }
 
@@ -97,7 +97,7 @@ macro_rules! pointer {
 
             #[inline(always)]
             #[track_caller]
-            fn load<T: Element, const N: usize>(self) -> [T; N] {
+            fn load<T: Plain, const N: usize>(self) -> [T; N] {
                 // SAFETY: any bits make elements.
                 with_bits_of!([T; N], Bits => unsafe { recast(thread::read::<Bits>($space, self.0)) })
             }
@@ -106,6 +106,16 @@ macro_rules! pointer {
             #[track_caller]
             fn out_of_bounds<const D: usize>(self, index: [usize; D], shape: [usize; D], count: usize, writes: bool) {
                 thread::out_of_bounds($space, self.0, &index, &shape, count, writes);
+            }
+
+            #[cold]
+            #[track_caller]
+            fn outside_array(self, index: usize, len: usize, writes: bool) {
+                thread::outside_array($space, self.0, index, len, writes);
+            }
+
+            fn excuse(self, bytes: usize) {
+                thread::excuse_padding($space, self.0, bytes);
             }
         }
     };
@@ -118,7 +128,7 @@ macro_rules! writable {
         impl Writable for $pointer {
             #[inline(always)]
             #[track_caller]
-            fn store<T: Element, const N: usize>(self, values: [T; N]) {
+            fn store<T: Plain, const N: usize>(self, values: [T; N]) {
                 // SAFETY: elements have no padding, so their bits make an integer.
                 with_bits_of!([T; N], Bits => thread::write::<Bits>($space, self.0, unsafe { recast(values) }))
             }

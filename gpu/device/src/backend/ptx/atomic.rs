@@ -1,11 +1,12 @@
 //! Atomics on a GPU.
 
-#[cfg(target_arch = "nvptx64")]
-use super::asm;
 use super::{InGlobal, InShared};
-use crate::backend::{Class, Update, Writable};
+use crate::backend::Writable;
 use crate::element::{from_bits, to_bits};
-use crate::{Atomic, Element};
+use crate::update::{Class, Update};
+use crate::{Atomic, Plain};
+#[cfg(target_arch = "nvptx64")]
+use core::arch::asm;
 
 /// One instruction, `$stem` followed by the width of `T`, from `$input`s to a `T`.
 macro_rules! instruction {
@@ -37,7 +38,7 @@ macro_rules! writable {
     ($pointer:ident, $space:literal) => {
         impl Writable for $pointer {
             #[inline(always)]
-            fn store<T: Element, const N: usize>(self, values: [T; N]) {
+            fn store<T: Plain, const N: usize>(self, values: [T; N]) {
                 self.write(values);
             }
 

@@ -6,32 +6,18 @@ use std::ptr::NonNull;
 use bytemuck::Pod;
 
 use super::Scope;
+use crate::action::Action;
+use crate::kernel::address::Address;
 use crate::kernel::buffers::{Naming, SharedArray};
 use crate::kernel::machine::{Machine, try_with_machine, with_machine};
 use crate::kernel::requests::Instruction;
 use crate::kernel::scheduler::suspend;
-use crate::kernel::{Action, BufferArg};
+use crate::kernel::{BufferArg, debugger};
 use crate::site::Caller;
 use crate::{MemorySpace, limits};
 
 /// The widest access that hardware has.
 const MAX_WIDTH: usize = 16;
-
-/// A byte of one of the launch's buffers. Which memory space it is in, the caller has to know.
-#[derive(Clone, Copy, Debug)]
-pub struct Address {
-    pub(in crate::kernel) buffer: usize,
-    pub(in crate::kernel) offset: usize,
-}
-
-impl Address {
-    /// The address `bytes` further on.
-    #[inline]
-    #[must_use]
-    pub fn advanced(self, bytes: usize) -> Self {
-        Self { buffer: self.buffer, offset: self.offset.wrapping_add(bytes) }
-    }
-}
 
 /// The start of the kernel's `index`th buffer parameter.
 pub fn parameter(index: usize) -> Address {
@@ -200,6 +186,21 @@ pub fn out_of_bounds(
     with_machine(|machine| machine.out_of_bounds(instruction, start, index, shape, count));
 }
 
+/// Reports an `index` beyond the array of `len` that starts at `start`, within an element.
+#[cold]
+#[track_caller]
+pub fn outside_array(space: MemorySpace, start: Address, index: usize, len: usize, writes: bool) {
+    let action = if writes { Action::Write } else { Action::Read };
+    let instruction = Instruction { site: Location::caller(), space, action, width: 0 };
+    with_machine(|machine| machine.outside_array(instruction, start, index, len));
+}
+
+/// Lets these bytes of a struct be read although nothing has written them.
+#[track_caller]
+pub fn excuse_padding(space: MemorySpace, start: Address, bytes: usize) {
+    with_machine(|machine| machine.mark_initialized(space, start, bytes));
+}
+
 impl Machine {
     fn shared_array(
         &mut self,
@@ -230,7 +231,9 @@ impl Machine {
             end.next_multiple_of(MAX_WIDTH),
             len,
         ));
-        self.blocks[slot].shared.push(self.shared.len() - 1);
+        let array = self.shared.len() - 1;
+        self.blocks[slot].shared.push(array);
+        debugger::show_shared(array, self.shared[array].bytes.as_ptr());
 
         let total = self.shared_bytes(slot);
         let declared = total - self.launch_shared_bytes;
@@ -239,7 +242,7 @@ impl Machine {
         } else if total > self.shared_limit {
             self.too_much_shared(site, total, self.shared_limit);
         }
-        parameter(self.shared.len() - 1)
+        parameter(array)
     }
 
     fn start_atomic(
@@ -258,6 +261,7 @@ impl Machine {
         }
         if ordering == Ordering::Release {
             self.fence(Scope::Device);
+            // This is the one atomic that does not depend on what was there before.
             self.mark_initialized(space, address, width);
         } else {
             // First, so that the check below knows what the releasing thread did to this element.
@@ -282,7 +286,6 @@ impl Machine {
         }
     }
 
-    /// A release store is the one atomic that does not depend on what was there before.
     fn mark_initialized(&mut self, space: MemorySpace, address: Address, width: usize) {
         if space == MemorySpace::Shared {
             self.shared[address.buffer]
