@@ -66,7 +66,14 @@ impl Target {
         value: f64,
         advice: &'static str,
     ) -> Self {
-        Self { name, figure: Figure::Known(value), bound, is_upper_bound: false, advice, size: None }
+        Self {
+            name,
+            figure: Figure::Known(value),
+            bound,
+            is_upper_bound: false,
+            advice,
+            size: None,
+        }
     }
 
     /// Judges this target at `size`, in the task's first variant, and not at the task's measured size.

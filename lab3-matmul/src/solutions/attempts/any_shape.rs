@@ -6,8 +6,8 @@ use common::matmul::Scratch;
 use warplab::prelude::*;
 
 use crate::judge::any_shape::judge;
-use crate::solutions::advanced::any_shape::rule::{self, Card};
 use crate::solutions::advanced::any_shape::by_method;
+use crate::solutions::advanced::any_shape::rule::{self, Card};
 use crate::solutions::advanced::wgmma;
 
 fn always_small(
@@ -33,6 +33,11 @@ pub fn all() -> Vec<Attempt> {
             assert_eq!(missed, expected);
         }),
         slow("always-small", judge(always_small), "loaded from global memory"),
-        Attempt::in_cuda("any-shape", "twin", include_str!("../advanced/any_shape.cu").into(), Passes),
+        Attempt::in_cuda(
+            "any-shape",
+            "twin",
+            include_str!("../advanced/any_shape.cu").into(),
+            Passes,
+        ),
     ]
 }

@@ -73,7 +73,12 @@ fn rule_is_the_manuals() {
 }
 
 /// The product by `method`, with each matrix `offset` elements into its allocation.
-fn product(method: Method, inputs: [&[f32]; 2], size: [usize; 3], offset: usize) -> Result<Vec<f32>> {
+fn product(
+    method: Method,
+    inputs: [&[f32]; 2],
+    size: [usize; 3],
+    offset: usize,
+) -> Result<Vec<f32>> {
     let upload = |values: &[f32]| DeviceBuffer::from_slice(&[&vec![0.0; offset], values].concat());
     let (a, b) = (upload(inputs[0])?, upload(inputs[1])?);
     let (c, scratch) = (upload(&vec![f32::NAN; size[0] * size[1]])?, Scratch::default());

@@ -13,6 +13,8 @@ const LARGE_TILE: [usize; 2] = [LINES; 2];
 const THIN: usize = 32;
 /// With fewer multiply-adds for each SM, a large tile takes longer to start and store than to sum.
 const LITTLE_WORK: usize = LINES * LINES * 2 * STEP;
+/// So short a K is summed sooner than a second launch could join its parts.
+const SHORT: usize = 1024;
 
 /// What the rule needs to know of a card.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +46,9 @@ pub enum Method {
 pub fn choose(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
     let large_tiles = tiles(size, LARGE_TILE);
     let is_little = 4 * large_tiles <= card.sms && m * n * k < card.sms * LITTLE_WORK;
-    if m.min(n) <= THIN || is_little {
+    // Fused tiles need a padded copy of rows that are not aligned, so they win later there.
+    let thin = if k.is_multiple_of(4) && n.is_multiple_of(4) { THIN } else { 2 * THIN };
+    if m.min(n) <= thin || is_little {
         small(size, card)
     } else if pre_pass_pays(size, card) {
         Method::Packed { on_hopper: card.is_hopper }
@@ -59,7 +63,7 @@ fn pre_pass_pays(size @ [m, n, k]: [usize; 3], card: Card) -> bool {
     // The multiply-adds for each value that the pre-pass would move.
     let reuse = m * n / (m + n);
     if card.is_hopper {
-        reuse > 1024 && k >= 512
+        reuse >= 900 && k >= 512
     } else {
         // The product of `tensor-cores` cannot split K, so it needs tiles enough.
         reuse >= 256 && 2 * tiles(size, LARGE_TILE) >= card.sms
@@ -75,13 +79,14 @@ pub fn small(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
     let side = |lines: usize| if lines <= 16 { 16 } else { 32 };
     let mut tile = [side(m), side(n)];
     for shrunk in 0..2 {
-        if 2 * tiles(size, tile) <= card.sms && k <= 1024 {
+        if 2 * tiles(size, tile) <= card.sms && k <= SHORT {
             tile[shrunk] = 16;
         }
     }
+    // As many warps for each tile as still let all tiles run in one wave.
     let room = card.sms * resident_warps(tile);
     let warps = 1 << (room / tiles(size, tile)).min(k.div_ceil(SLAB)).clamp(1, MOST_WARPS).ilog2();
-    Method::Small { pieces: split_last_wave(size, tile, room / warps, 64 * warps), warps }
+    Method::Small { pieces: split_last_wave(size, tile, room / warps, 4 * SLAB * warps), warps }
 }
 
 /// Splits the tiles of the last wave into the number of parts that ends it soonest, on a card that runs

@@ -27,6 +27,13 @@ fn place<const OF_A: bool>(row: usize, column: usize) -> usize {
     }
 }
 
+/// `start + offset`, or another line if that is beyond the `last`: its sums are never stored. If all
+/// those took the last line, the whole card would queue for it.
+#[device]
+fn inside(start: usize, offset: usize, last: usize) -> usize {
+    last.min(start + if start + offset <= last { offset } else { offset % 32 })
+}
+
 /// This thread's copies of 16 bytes from A or from B, for one piece.
 ///
 /// With two warps to a scheduler, little hides the latency of a branch or of an address. So the
@@ -53,9 +60,8 @@ impl<const OF_A: bool> Copies<OF_A> {
         let mut sources = [matrix.flat(); COPIES];
         #[unroll]
         for i in 0..COPIES {
-            // Lines beyond the edges copy others that exist. Their sums are never stored.
             let (row, column) = Self::position(i);
-            let first = (top + row).min(rows - 1) * columns + (left + column).min(columns - 4);
+            let first = inside(top, row, rows - 1) * columns + inside(left, column, columns - 4);
             sources[i] = matrix.flat().slice(first..);
         }
         Self { sources, advance: if OF_A { STEP } else { STEP * columns } }
@@ -89,7 +95,11 @@ pub struct Feed {
 #[device]
 impl Feed {
     /// The rows of both matrices are aligned to 16 bytes, and filled up to that with zeros.
-    pub fn new(a: Global<f32, 2>, b: Global<f32, 2>, Piece { top, left, start, end }: Piece) -> Self {
+    pub fn new(
+        a: Global<f32, 2>,
+        b: Global<f32, 2>,
+        Piece { top, left, start, end }: Piece,
+    ) -> Self {
         let depth = (end - start) as u32;
         Self { a: Copies::new(a, top, start), b: Copies::new(b, start, left), depth }
     }

@@ -45,7 +45,11 @@ pub fn scaled(mut sums: Sums, factors: Shared<f32>) -> Sums {
 /// Stores the sums in the tile of `target` that starts at `(top, left)`. `spare` has room for eight rows
 /// of the tile for each warp.
 #[device]
-pub fn store((mut target, top, left): (Global<f32, 2>, usize, usize), sums: Sums, spare: Shared<f32>) {
+pub fn store(
+    (mut target, top, left): (Global<f32, 2>, usize, usize),
+    sums: Sums,
+    spare: Shared<f32>,
+) {
     let [rows, columns] = target.shape();
     let (warp, g, t) = (thread_idx().x / WARP_SIZE, lane_id() / 4, lane_id() % 4);
     let top = top + 16 * warp;
