@@ -73,7 +73,6 @@ pub fn store(
     // Single values in that pattern would fill a quarter of each sector, and take four times as long. So
     // they pass through shared memory, and the warp stores 32 neighbours at a time.
     let mut tile = spare.slice(warp * 8 * LINES..).matrix(8, LINES);
-    let swizzled = |row: usize, column: usize| (row, column ^ (row % 2 * 16));
     #[unroll]
     for eight in 0..2 {
         #[unroll]
@@ -82,16 +81,28 @@ pub fn store(
         }
         // No lane may read a row before the others have filled it.
         sync_warp(FULL_MASK);
-        #[unroll]
-        for at in 0..8 * LINES / WARP_SIZE {
-            let (down, across) = (at / 4, at % 4 * WARP_SIZE + lane_id());
-            let (row, column) = (top + 8 * eight + down, left + across);
-            let value = tile[swizzled(down, across)];
-            if row < rows && column < columns {
-                target[(row, column)] = value;
-            }
-        }
+        store_rows(target, (top + 8 * eight, left), tile);
         // No lane may refill a row while a slower one still reads it.
         sync_warp(FULL_MASK);
+    }
+}
+
+/// Puts the stores of two neighbouring rows on different banks.
+#[device]
+fn swizzled(row: usize, column: usize) -> (usize, usize) {
+    (row, column ^ (row % 2 * 16))
+}
+
+/// A warp copies the eight rows of `tile` to `(top, left)`, as far as they fall inside `target`.
+#[device]
+fn store_rows(mut target: Global<f32, 2>, (top, left): (usize, usize), tile: Shared<f32, 2>) {
+    let [rows, columns] = target.shape();
+    #[unroll]
+    for at in 0..8 * LINES / WARP_SIZE {
+        let (down, across) = (at / 4, at % 4 * WARP_SIZE + lane_id());
+        let value = tile[swizzled(down, across)];
+        if top + down < rows && left + across < columns {
+            target[(top + down, left + across)] = value;
+        }
     }
 }
