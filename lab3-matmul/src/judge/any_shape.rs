@@ -6,7 +6,8 @@ use warplab::emulator::Report;
 use warplab::emulator::limits::SM_COUNT;
 
 use super::targets::{
-    LARGE_TILES, ON_TENSOR_CORES, THREE_PRODUCTS, WAVEFRONTS, product, values, wavefronts,
+    GLOBAL_LOADS, ON_TENSOR_CORES, THREE_PRODUCTS, WAVEFRONTS, global_loads, product, values,
+    wavefronts,
 };
 
 /// These suit the emulator's four SMs: one large tile, five of them, an eighth of a row of them, and
@@ -18,6 +19,9 @@ const SMALL: &[usize] = &[64, 64, 64];
 
 pub fn judge(code: Code) -> Judge {
     let busy = |advice| Target::at_least("share of the SMs at work", 0.75, share_at_work, advice);
+    // More than `tensor-cores` may load, since each part of a split tile also loads the tile's scales.
+    let large_tiles =
+        Target::at_most(GLOBAL_LOADS, 0.025, global_loads, "let a block own 128×128 of C");
     let no_pre_pass = Target::at_most(
         "values moved in global memory for each value of A, B and C",
         2.5,
@@ -38,10 +42,10 @@ pub fn judge(code: Code) -> Judge {
     );
     let goal = [
         busy("one tile cannot fill the card, so split K among several blocks"),
-        LARGE_TILES,
+        large_tiles,
         ON_TENSOR_CORES,
         busy("the last wave has one tile; split its K, so that every SM gets a part").at(UNEVEN),
-        LARGE_TILES.at(UNEVEN),
+        large_tiles.at(UNEVEN),
         no_pre_pass.at(THIN),
         THREE_PRODUCTS.at(THIN),
         no_padding.at(THIN),

@@ -70,7 +70,8 @@ fn fused_tiles(
     let mut feed = begin(number);
     while number < pieces.count() {
         pipeline::wait::<{ STAGES - 1 }>();
-        // Nobody may read the first raw stage before all threads' copies are in.
+        // Nobody may read the first raw stage before all threads' copies are in, or overwrite what the
+        // stores of the piece before still use.
         sync_threads();
 
         let (mut large, mut small) = ([[0.0; 4]; 16], Accumulator::zero());
