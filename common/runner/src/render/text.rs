@@ -108,9 +108,9 @@ fn success(lab: &Lab, outcome: &Outcome<'_>, lines: &mut Vec<String>) {
         lines.push(format!("\n  Counted at {}:", sizes.describe_case(&trial.case)));
         lines.push(counts(lab.sources, &trial.report));
     }
-    if !outcome.goal.is_empty() {
-        lines.push(format!("\n  Goal, at {}:", sizes.describe(&sizes.measured)));
-        for Measured { name, value, relation, bound, met, advice, variant, .. } in &outcome.goal {
+    for targets in outcome.goal.chunk_by(|one, next| one.size == next.size) {
+        lines.push(format!("\n  Goal, at {}:", sizes.describe(&targets[0].size)));
+        for Measured { name, value, relation, bound, met, advice, variant, .. } in targets {
             let (style, word) = if *met {
                 (style_of(Status::Passed), "met   ")
             } else {
