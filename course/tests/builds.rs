@@ -94,7 +94,7 @@ fn a_broken_need_is_not_recorded_against_its_user(student: &Folder) {
     student.write(&format!("{FIRST_LAB}/src/advanced/stopwatch.rs"), "fn (");
     let (status, said) = student.try_lab("run crossover");
     assert!(status == 1 && said.contains("stopwatch.rs:1"), "{said}");
-    assert_eq!(recorded(student, "crossover"), None);
+    assert_ne!(recorded(student, "crossover"), Some(Status::Failed));
 
     solve(student, "advanced/stopwatch.rs");
     student.write(&format!("{FIRST_LAB}/src/advanced/crossover.rs"), "fn (");

@@ -13,7 +13,7 @@ use crate::Pointer;
 const RUN_BYTES: usize = 16;
 
 pub fn to_f16_pair(first: f32, second: f32) -> u32 {
-    crate::tensor::pair(to_f16(first), to_f16(second))
+    u32::from(to_f16(second)) << 16 | u32::from(to_f16(first))
 }
 
 /// The `f16`s in these pairs.
