@@ -115,7 +115,9 @@ fn recon_refuses_what_is_past_its_limits() {
     assert_refused(folder, "recon --size 2^40", "voxels along each axis");
     assert_refused(folder, "recon --size 0", "voxels along each axis");
     assert_refused(folder, "recon --size 256x256x256", "samples must be at most");
-    assert_refused(folder, "recon --size 512", "--max-steps");
+    assert_refused(folder, "recon --size 512 --max-steps 1e8", "--max-steps");
+    // Q alone is within this limit, but not all the coils and the solver.
+    assert_refused(folder, "recon --size 16 --coils 64 --max-steps 2e7", "--max-steps");
     assert_refused(folder, "recon --lambda nan", "--lambda");
     assert_refused(folder, "recon --output nowhere/p", "no folder");
     assert_eq!(fs::read_dir(folder).unwrap().count(), 0);

@@ -70,7 +70,10 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
     let start = Instant::now();
     let method = options.method()?;
     let outputs = Outputs::new(options)?;
-    let engine = Engine::most_advanced(context, |_| true);
+    // A student who has solved `grid` may not have begun `nufft`, and wants to see their own work.
+    let engine = Engine::most_advanced(context, |exercise| {
+        exercise.code == common::Code::Solution || exercise.name != "nufft"
+    });
     let stand_in = StandIn::new(context, engine.exercise);
     let mut reconstructor = Reconstructor::new(Engine::new(context, engine.exercise), &stand_in);
     // A GPU's worker takes about as long to start as a large phantom takes to scan.

@@ -75,10 +75,10 @@ impl<'a> Reconstructor<'a> {
         Self { engine, stand_in, trials: Trials::new(&stand_in.exercise, &stand_in.settings) }
     }
 
-    /// Reconstructs a tiny slice and a tiny volume. A long sum's worst case is so wide that it tells little,
-    /// but these sums are short. They also get a GPU's worker started.
+    /// Reconstructs a tiny slice, a tiny volume and a tall one. A long sum's worst case is so wide that it
+    /// tells little, but these sums are short. They also get a GPU's worker started.
     pub fn rehearse(&mut self, method: Method) -> Result<()> {
-        for shape in [[8, 8, 1], [6; 3]] {
+        for shape in [[8, 8, 1], [6; 3], [4, 4, 48]] {
             let scan = phantom::scan(shape, Trajectory::Radial.points(shape, 1.0), 1);
             self.run(&scan, Method { iterations: 1, ..method }, &ProgressBar::hidden())?;
         }
@@ -95,10 +95,7 @@ impl<'a> Reconstructor<'a> {
         *cost.lock().unwrap_or_else(PoisonError::into_inner) = self.cost(&job);
 
         let size = self.engine.size(samples, image_grid(shape));
-        if settings.gpu.is_some() {
-            let inputs = Inputs { sizes: vec![size.clone()], ..Inputs::default() };
-            Plan::new(exercise, &inputs, settings)?;
-        }
+        Plan::new(exercise, &Inputs { sizes: vec![size.clone()], ..Inputs::default() }, settings)?;
         let folder = tempfile::Builder::new().prefix("lab3-mri-").tempdir()?;
         job.write(scan, folder.path()).context("cannot write a temporary file")?;
         let mut case = Case::new(size, Values::Random, settings.seed);
@@ -145,9 +142,11 @@ impl<'a> Reconstructor<'a> {
         let cells = Toeplitz::padded_shape(job.shape).iter().product::<usize>() as f64;
         let (samples, coils) = (job.samples as f64, job.coils as f64);
         let around = 600.0 * samples + 100.0 * cells * (1 + job.steps()) as f64;
+        // What Q needed is freed before the solver starts.
+        let solver_bytes = 32.0 * cells + fhd.resident.map_or(0.0, |fhd| fhd.device_bytes);
         let resident = q.resident.map(|Resident { host_bytes, device_bytes }| Resident {
             host_bytes,
-            device_bytes: device_bytes + 24.0 * samples + 32.0 * cells,
+            device_bytes: device_bytes.max(solver_bytes) + 24.0 * samples,
         });
         Cost {
             flops: q.flops + coils * fhd.flops + around,

@@ -29,7 +29,9 @@ pub fn run(files: &Files, context: &Context<'_>) -> Result<()> {
 pub fn below_bench(context: &Context<'_>) -> Result<String> {
     let mut text = format!("\n{}", climb(context)?.2);
     let mut rows = Vec::new();
-    for exercise in context.exercises.iter().filter(|exercise| exercise.code == Code::Exercise) {
+    // `nufft` does no work for each pair, so this unit does not fit it.
+    let direct = context.exercises.iter().filter(|exercise| exercise.name != "nufft");
+    for exercise in direct.filter(|exercise| exercise.code == Code::Exercise) {
         let mut engine = Engine::new(context, exercise);
         for size in exercise.task.sizes().bench {
             if engine.admit(size.clone()).is_ok() {
