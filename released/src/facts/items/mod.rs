@@ -6,7 +6,7 @@ mod crates;
 mod spelling;
 
 use anyhow::Result;
-use rustdoc_types::{Id, Impl, ItemEnum, StructKind, Trait, VariantKind};
+use rustdoc_types::{Id, Impl, ItemEnum, StructKind, Trait, Type, VariantKind};
 
 use self::crates::{Crates, Export, Names, Place};
 use self::spelling::Speller;
@@ -70,7 +70,7 @@ struct Listing<'a> {
     crates: &'a Crates,
     names: &'a Names,
     facts: Facts,
-    /// Each trait, with one that it implies.
+    /// Each trait, with one that it implies: by a bound of its own, or by `impl<T: Sub> Super for T`.
     supertraits: Vec<(String, String)>,
 }
 
@@ -167,6 +167,13 @@ impl<'a> Listing<'a> {
         let is_unnamed = UNNAMED.contains(&spell.path(implemented).as_str());
         if is_unnamed || block.is_negative || block.blanket_impl.is_some() {
             return;
+        }
+        if let Type::Generic(any) = &block.for_
+            && let Some(rest) =
+                spell.generics(&block.generics).strip_prefix(&format!("<{any}, {any}: "))
+            && let Some(bound) = rest.strip_suffix('>')
+        {
+            self.supertraits.push((bound.to_owned(), spell.path(implemented)));
         }
         // Its methods are as the trait has them, but its types are its own.
         let mut types = block.items.clone();
