@@ -87,10 +87,15 @@ const fn width_of<T>() -> usize {
 pub fn read<T: Pod>(space: MemorySpace, address: Address) -> T {
     let site = Location::caller();
     if space == MemorySpace::Shared {
-        let settled = |machine: &mut Machine| {
-            machine.read_settled(address, width_of::<T>(), site).map(bytemuck::pod_read_unaligned)
-        };
-        if let Some(Some(value)) = try_with_machine(settled) {
+        // Left to itself, the compiler may make this a call, which slows a tiled kernel by a quarter.
+        let settled = try_with_machine(
+            #[inline(always)]
+            |machine| {
+                let bytes = machine.read_settled(address, width_of::<T>(), site);
+                bytes.map(bytemuck::pod_read_unaligned)
+            },
+        );
+        if let Some(Some(value)) = settled {
             return value;
         }
     }
