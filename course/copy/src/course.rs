@@ -217,7 +217,11 @@ impl Course {
                         ));
                     }
                 }
-                pick("exercise or level", rest, &meanings).cloned()
+                // A level wins a tie, so that a new `any-shape` does not change what `lab/a` means.
+                pick("exercise or level", rest, &meanings).cloned().or_else(|error| {
+                    meanings.retain(|(word, _, found)| word == found[0].level.name());
+                    pick("level", rest, &meanings).cloned().map_err(|_| error)
+                })
             }
         }
     }
@@ -312,6 +316,18 @@ mod tests {
             |error| error.to_string(),
             |found| found.iter().map(|one| one.id()).collect::<Vec<_>>().join(" "),
         )
+    }
+
+    #[test]
+    fn a_level_wins_a_tie_with_an_exercise() {
+        let mut course = Course::example();
+        let (lab, level) = (course.exercises[0].lab.clone(), course.exercises[0].level);
+        let first_letter = &level.name()[..1];
+        course.exercises[1].name = format!("{first_letter}-new");
+        assert_ne!(course.exercises[1].level, level);
+        let found = course.named(&format!("{lab}/{first_letter}")).unwrap();
+        assert!(found.iter().all(|exercise| exercise.level == level));
+        assert_eq!(course.named(&format!("{lab}/{first_letter}-")).unwrap()[0].name[1..], *"-new");
     }
 
     #[test]
