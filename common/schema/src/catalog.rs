@@ -42,6 +42,12 @@ pub struct Entry {
     pub manual: String,
     /// The gentlest first.
     pub hints: Vec<String>,
+    /// For a student who writes C++, if `hints` are about Rust.
+    #[serde(default)]
+    pub cuda_hints: Vec<String>,
+    /// The functions that a `.cu` file with host code must have. The judge's `in_cpp` calls them.
+    #[serde(default)]
+    pub cuda_host: Vec<String>,
 }
 
 fn readme() -> String {
