@@ -3,6 +3,7 @@
 //! All of it is looked for at run time. This crate needs neither `cust` nor the emulator, so a program
 //! that only asks links neither.
 
+pub mod clang;
 pub mod driver;
 mod gpu;
 pub mod libraries;

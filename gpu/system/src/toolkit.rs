@@ -1,41 +1,80 @@
 //! Finds parts of the CUDA toolkit, on a machine that has it. Rust kernels need none of them.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
+/// The variable that names another [`download_folder`].
+pub const DOWNLOAD_VARIABLE: &str = "WARPLAB_CUDA_DIR";
+/// The folder, within the [`download_folder`], that a finished download is moved to.
+pub const DOWNLOADED: &str = "toolkit";
+
+/// The folder in which `setup --cuda` keeps everything.
+pub fn download_folder() -> Option<PathBuf> {
+    named_by(DOWNLOAD_VARIABLE).or_else(|| Some(home::cargo_home().ok()?.join("warplab/cuda")))
+}
+
+fn named_by(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(env::var_os(variable)?).ok()
+}
+
+/// The toolkits that the user has named or downloaded. They come before what the system has.
+fn chosen_roots() -> impl Iterator<Item = PathBuf> {
+    let downloaded = download_folder().map(|folder| folder.join(DOWNLOADED));
+    [named_by("CUDA_PATH"), named_by("CUDA_HOME"), downloaded].into_iter().flatten()
+}
+
 /// The folders in which a toolkit may lie, the user's own choice first.
 pub fn roots() -> impl Iterator<Item = PathBuf> {
-    let named = ["CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"].into_iter().filter_map(env::var_os);
-    named.filter(|root| !root.is_empty()).map(PathBuf::from).chain(["/usr/local/cuda".into()])
+    let usual = ["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from);
+    chosen_roots().chain(named_by("CONDA_PREFIX")).chain(usual)
+}
+
+/// The [`roots`], and then the toolkit whose `nvcc` is on the `PATH`.
+fn all_roots() -> impl Iterator<Item = PathBuf> {
+    let around_nvcc = || Some(program("nvcc")?.canonicalize().ok()?.parent()?.parent()?.to_owned());
+    roots().chain(std::iter::once_with(around_nvcc).flatten())
+}
+
+/// The program of this name in a folder, if there is one.
+pub(crate) fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    // NVIDIA ships some of its tools as batch files.
+    let endings: &[&str] = if cfg!(windows) { &[".exe", ".bat"] } else { &[""] };
+    endings.iter().map(|ending| folder.join(format!("{name}{ending}"))).find(|file| file.is_file())
 }
 
 /// A program on the `PATH`, or else in a toolkit.
 pub fn program(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    // NVIDIA ships some of its tools as batch files.
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".bat"] } else { &[""] };
-    let folders = env::split_paths(&path).chain(roots().map(|root| root.join("bin")));
-    folders
-        .flat_map(|folder| endings.iter().map(move |ending| folder.join(format!("{name}{ending}"))))
-        .find(|file| file.is_file())
+    let mut folders = env::split_paths(&path).chain(roots().map(|root| root.join("bin")));
+    folders.find_map(|folder| program_in(&folder, name))
+}
+
+/// The compiler of whole programs. A chosen toolkit's comes before an older one on the `PATH`.
+pub fn nvcc() -> Option<PathBuf> {
+    chosen_roots()
+        .find_map(|root| program_in(&root.join("bin"), "nvcc"))
+        .or_else(|| program("nvcc"))
 }
 
 /// The folder of the toolkit's headers.
 pub fn headers() -> Option<PathBuf> {
-    let folders = ["include", "targets/x86_64-linux/include"];
-    roots()
+    let folders = ["include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"];
+    // Debian's packages put them among the system's own.
+    all_roots()
+        .chain(["/usr".into()])
         .flat_map(|root| folders.map(|folder| root.join(folder)))
         .find(|folder| folder.join("cuda_fp16.h").is_file())
 }
 
-/// Loads the first of NVIDIA's libraries with one of these file names that the system finds, or else
-/// that a toolkit has. It also returns the name or path under which that was.
+/// Loads one of NVIDIA's libraries with one of these file names: from a chosen toolkit, or else as
+/// the system finds it, or else from any toolkit. It also returns the name or path under which that was.
 pub fn library(names: &[&str]) -> Option<(PathBuf, Library)> {
-    let in_toolkits =
-        roots().flat_map(|root| ["lib64", "lib", "bin", "bin/x64"].map(|folder| root.join(folder)));
-    let folders = std::iter::once(PathBuf::new()).chain(in_toolkits);
+    let within =
+        |root: PathBuf| ["lib64", "lib", "bin", "bin/x64", "bin/x86_64"].map(|sub| root.join(sub));
+    let folders =
+        chosen_roots().flat_map(within).chain([PathBuf::new()]).chain(all_roots().flat_map(within));
     let mut paths = folders.flat_map(|folder| names.iter().map(move |name| folder.join(name)));
     paths.find_map(|path| {
         // SAFETY: loading such a library runs only its own initialisers, as linking to it would.

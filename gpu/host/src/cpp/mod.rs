@@ -3,7 +3,6 @@
 //! The host code stays as it is. Each launch of a kernel of that file goes to the
 //! `extern "C" __global__` function of the same name, once its parameters are known to agree.
 
-mod nvrtc;
 mod program;
 
 use std::collections::BTreeMap;
@@ -12,13 +11,18 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use cust::sys::{self, CUfunction, CUmodule};
-pub use nvrtc::{NO_NVRTC, location};
 pub use program::{Program, Refusal, Source};
+pub use warplab_compilers::NO_NVRTC;
 pub use warplab_cpp::{MAX_BYTES, Parameter, Passing, Signature, TODO, is_number, type_of};
 use warplab_device::__private::Module;
 
 use crate::error::check;
 use crate::{DeviceInfo, Error, Result, modules};
+
+/// Where NVRTC was found, if it was.
+pub fn location() -> Option<std::path::PathBuf> {
+    warplab_system::libraries::NVRTC.location()
+}
 
 /// Which kernels are replaced, and by what.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
+use warplab_compilers::{Cubin, Detail, Rejection, Unit};
 use warplab_cpp::{MAX_BYTES, PROBE, Signature};
 use warplab_emulator::{Finding, Kind, Site};
 
-use super::nvrtc::{self, Output};
 use crate::Result;
 
 /// Later errors are nearly always echoes of the first ones.
@@ -54,26 +54,16 @@ impl Source {
         Some(self.site(self.text.lines().position(declares)? + 1))
     }
 
-    /// NVRTC heads each message `FILE(LINE): error: …`, and quotes the code below it.
-    fn errors_in(&self, log: &str) -> Refusal {
-        let (mut findings, head) = (Vec::new(), format!("{}(", self.path));
-        for message in log.split("\n\n") {
-            let mut lines = message.trim().lines();
-            let place = lines.next().and_then(|first| first.strip_prefix(&head)?.split_once("): "));
-            let Some((Ok(line), headline)) = place.map(|(line, rest)| (line.parse(), rest)) else {
-                continue;
-            };
-            let Some((_, words)) = headline.split_once("error: ") else { continue };
-            if words.starts_with("#error directive: TODO") {
-                return Refusal::Unfinished(self.site(line));
+    fn refusal(&self, Rejection { errors, log }: Rejection) -> Refusal {
+        let mut findings = Vec::new();
+        for error in errors.into_iter().filter(|error| error.file == self.path) {
+            let site = self.site(error.line as usize);
+            if error.directive().is_some_and(|words| words.starts_with("TODO")) {
+                return Refusal::Unfinished(site);
             }
-            let code = self.text.lines().nth(line.max(1) - 1).unwrap_or_default();
-            let below: Vec<_> = lines.collect();
-            let site = Site { column: marked_column(code, &below).unwrap_or(0), ..self.site(line) };
-            let details = below.iter().map(|detail| detail.trim());
-            let details = details.filter(|detail| ![code.trim(), "^", ""].contains(detail));
-            let finding = Finding::new(Kind::CompileError, words).label(site, "");
-            findings.push(details.fold(finding, Finding::note));
+            let site = Site { column: error.column, ..site };
+            let finding = Finding::new(Kind::CompileError, error.text).label(site, "");
+            findings.push(error.notes.into_iter().fold(finding, Finding::note));
         }
         findings.truncate(MAX_ERRORS);
         if findings.is_empty() {
@@ -84,13 +74,6 @@ impl Source {
         }
         Refusal::Faulty(findings)
     }
-}
-
-/// The column of `code` that a message's `^` points at, in its indented quotation of that line.
-fn marked_column(code: &str, message: &[&str]) -> Option<u32> {
-    let pair = message.windows(2).find(|pair| pair[1].trim() == "^")?;
-    let indent = pair[0].strip_suffix(code)?.len();
-    Some(pair[1].find('^')?.checked_sub(indent)? as u32 + 1)
 }
 
 /// Why C++ code was not run.
@@ -127,9 +110,9 @@ pub struct Program {
 impl Program {
     /// Compiles for `arch`, such as `sm_80`. This needs NVRTC, but no GPU.
     pub fn compile(source: Source, arch: &str) -> Result<Self> {
-        match nvrtc::compile(&source.path, &source.text, arch)? {
-            Output::Errors { log } => Err(source.errors_in(&log).into()),
-            Output::Code { ptx, cubin } => {
+        match warplab_compilers::cubin(&Unit::new(&source.path, &source.text, arch))? {
+            Err(rejection) => Err(source.refusal(rejection).into()),
+            Ok(Cubin { ptx, image: cubin }) => {
                 let heads = ptx.lines().filter_map(|line| line.split_once(".entry "));
                 let names = heads.filter_map(|(_, rest)| rest.split('(').next());
                 let entries = names.map(str::to_owned).collect();
@@ -173,10 +156,12 @@ impl Program {
             let fits = format!("{found} == {code} || ({may_be_const} && {found} == -{code})");
             text += &format!("static_assert({fits}, \"{PROBE_MARK}{position}\");\n");
         }
-        let Output::Errors { log } = nvrtc::compile(&self.source.path, &text, &self.arch)? else {
+        let unit = Unit::new(&self.source.path, &text, &self.arch);
+        let Err(Rejection { errors, .. }) = warplab_compilers::ptx(&unit, Detail::EveryAccess)?
+        else {
             return Ok(None);
         };
-        let failed = log.lines().find(|line| line.contains("): error: ")).unwrap_or_default();
+        let failed = errors.first().map_or("", |error| &error.text);
         match failed.split_once(PROBE_MARK).map(|(_, rest)| rest.trim_end_matches('"').parse()) {
             Some(Ok(position)) => Ok(Some(position)),
             _ => {
@@ -195,22 +180,5 @@ impl Program {
         let finding = Finding::new(Kind::CompileError, message)
             .label(self.source.mention_of(name), "this differs from the Rust `#[constant]`");
         Refusal::Faulty(vec![finding])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_log_gives_each_error_its_line_and_column_and_drops_warnings() {
-        let source =
-            Source { path: "a (1).cu".to_owned(), text: "int unused;\n  x = y;\n".to_owned() };
-        let log = "a (1).cu(1): warning #177-D: variable \"unused\" was declared\n  int unused;\n      ^\n\n\
-                   a (1).cu(2): error: identifier \"y\" is undefined\n    x = y;\n        ^\n\n1 error detected";
-        let Refusal::Faulty(findings) = source.errors_in(log) else { panic!("it is no starter") };
-        let found: Vec<_> =
-            findings.iter().map(|found| (found.site(), found.notes.len())).collect();
-        assert_eq!(found, [(Some(&Site { column: 7, ..source.site(2) }), 0)]);
     }
 }

@@ -1,39 +1,21 @@
 //! NVRTC, NVIDIA's run-time compiler, loaded if the machine has it. It needs no GPU.
 
-use std::ffi::{CStr, CString, c_char, c_void};
-use std::path::PathBuf;
-use std::ptr;
+use std::ffi::{CString, c_char, c_void};
+use std::{env, ptr};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 use warplab_system::libraries::NVRTC;
 use warplab_system::toolkit;
 
+use crate::messages::Rejection;
+use crate::unit::{Detail, Outcome, STANDARD, STANDARD_HEADERS, Unit, with_given_names};
+
 /// What to tell a user whose machine lacks it.
-pub const NO_NVRTC: &str =
-    "CUDA C++ needs NVRTC, which was not found; install the CUDA toolkit, or set CUDA_PATH to it";
+pub const NO_NVRTC: &str = "CUDA C++ needs NVRTC, which was not found; run `cargo lab setup --cuda`, or set CUDA_PATH to a toolkit";
 
 /// `NVRTC_ERROR_COMPILATION`: the one status that is the code's fault.
 const DOES_NOT_COMPILE: i32 = 6;
-
-/// NVRTC has no C library. These headers all stand for `standard.cuh`, which has what kernels use of them.
-const STANDARD_HEADERS: [&CStr; 15] = [
-    c"assert.h",
-    c"cassert",
-    c"cfloat",
-    c"climits",
-    c"cmath",
-    c"cstddef",
-    c"cstdint",
-    c"cstdio",
-    c"cuda_runtime.h",
-    c"float.h",
-    c"limits.h",
-    c"math.h",
-    c"stddef.h",
-    c"stdint.h",
-    c"stdio.h",
-];
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -43,55 +25,80 @@ type Compile = unsafe extern "C" fn(Handle, i32, *const Text) -> i32;
 type GetSize = unsafe extern "C" fn(Handle, *mut usize) -> i32;
 type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> i32;
 type Destroy = unsafe extern "C" fn(*mut Handle) -> i32;
+type Version = unsafe extern "C" fn(*mut i32, *mut i32) -> i32;
 
-/// Where NVRTC was found, if it was.
-pub fn location() -> Option<PathBuf> {
-    NVRTC.location()
+/// Machine code for one architecture. Unlike PTX, it loads under a driver older than the compiler.
+pub struct Cubin {
+    /// What the driver loads.
+    pub image: Vec<u8>,
+    /// The optimised PTX from which it was assembled.
+    pub ptx: String,
 }
 
-/// What the compiler made of a file.
-pub enum Output {
-    Code { ptx: String, cubin: Vec<u8> },
-    Errors { log: String },
+/// Compiles for a GPU. Only NVRTC can.
+pub fn cubin(unit: &Unit) -> Outcome<Cubin> {
+    Ok(match compile(unit, unit.arch, &["-lineinfo"])? {
+        Ok(program) => Ok(Cubin { image: program.get("CUBIN")?, ptx: program.ptx(unit)? }),
+        Err(rejection) => Err(rejection),
+    })
 }
 
-/// Compiles `text`, which messages call `name`, to machine code for `arch`. Unlike PTX, that loads
-/// under a driver older than the compiler.
-pub fn compile(name: &str, text: &str, arch: &str) -> Result<Output> {
-    let mut options =
-        vec![format!("-arch={arch}"), "-std=c++17".to_owned(), "-lineinfo".to_owned()];
+pub(crate) fn ptx(unit: &Unit, detail: Detail) -> Outcome<String> {
+    let options: &[&str] = match detail {
+        Detail::Optimised => &["-lineinfo"],
+        // This gives the code of `-G`, without its tables for a debugger.
+        Detail::EveryAccess if major_version()? >= 13 => &["-lineinfo", "--Ofast-compile=max"],
+        Detail::EveryAccess => &["-G"],
+    };
+    // For a virtual architecture, the assembler does not run.
+    Ok(match compile(unit, &unit.arch.replace("sm_", "compute_"), options)? {
+        Ok(program) => Ok(program.ptx(unit)?),
+        Err(rejection) => Err(rejection),
+    })
+}
+
+fn major_version() -> Result<i32> {
+    let library = NVRTC.load().context(NO_NVRTC)?;
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: this is the signature in `nvrtc.h`, and both pointers are to local variables.
+    unsafe { library.get::<Version>("nvrtcVersion")?(&raw mut major, &raw mut minor) };
+    Ok(major)
+}
+
+fn compile(unit: &Unit, arch: &str, further_options: &[&str]) -> Outcome<Program> {
+    let mut options = unit.options();
+    options.push(format!("-arch={arch}"));
+    options.extend(further_options.iter().map(|option| option.to_string()));
     if let Some(headers) = toolkit::headers() {
         // Since CUDA 13, libcu++ and CUB have a folder of their own.
         let folders = [headers.join("cccl"), headers];
         options.extend(folders.map(|folder| format!("-I{}", folder.display())));
     }
-    let unit = Unit::new(name, text)?;
-    let status = unit.compile(&options)?;
-    let text_of = |part| {
-        unit.get(part)
-            .map(|bytes| String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
-    };
-    let log = text_of("ProgramLog")?;
+    let program = Program::new(unit.name, unit.text)?;
+    let status = program.compile(&options)?;
+    let log = program.text("ProgramLog")?;
     if status == DOES_NOT_COMPILE {
-        return Ok(Output::Errors { log });
+        return Ok(Err(Rejection::by_nvrtc(log)));
     }
     ensure!(status == 0, "NVRTC cannot compile for {arch} (status {status}): {}", log.trim());
-    Ok(Output::Code { ptx: text_of("PTX")?, cubin: unit.get("CUBIN")? })
+    Ok(Ok(program))
 }
 
 /// An `nvrtcProgram`.
-struct Unit {
+struct Program {
     library: &'static Library,
     handle: Handle,
 }
 
-impl Unit {
+impl Program {
     fn new(name: &str, text: &str) -> Result<Self> {
         let library = NVRTC.load().context(NO_NVRTC)?;
         let (name, text) = (CString::new(name)?, CString::new(text)?);
-        let standard = CString::new(include_str!("standard.cuh"))?;
+        let standard = CString::new(STANDARD)?;
         let header_texts = STANDARD_HEADERS.map(|_| standard.as_ptr());
-        let header_names = STANDARD_HEADERS.map(CStr::as_ptr);
+        let headers = STANDARD_HEADERS.into_iter().map(CString::new);
+        let headers = headers.collect::<Result<Vec<_>, _>>()?;
+        let header_names: Vec<_> = headers.iter().map(|header| header.as_ptr()).collect();
         let mut handle = ptr::null_mut();
         // SAFETY: this is the signature in `nvrtc.h`. Every text ends in a zero, and is copied.
         let status = unsafe {
@@ -119,6 +126,14 @@ impl Unit {
         })
     }
 
+    fn ptx(&self, unit: &Unit) -> Result<String> {
+        Ok(with_given_names(&self.text("PTX")?, unit, &env::current_dir().unwrap_or_default()))
+    }
+
+    fn text(&self, part: &str) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.get(part)?).trim_end_matches('\0').to_owned())
+    }
+
     /// The result that `nvrtcGet<part>` gives.
     fn get(&self, part: &str) -> Result<Vec<u8>> {
         let mut len = 0;
@@ -135,7 +150,7 @@ impl Unit {
     }
 }
 
-impl Drop for Unit {
+impl Drop for Program {
     fn drop(&mut self) {
         // SAFETY: this is the signature in `nvrtc.h`, and the handle is not used again.
         unsafe {

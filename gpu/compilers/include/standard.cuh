@@ -1,5 +1,5 @@
 // What kernels use of the C library's headers. The functions, such as `sinf` and `printf`, are built
-// into NVRTC; only the types and limits are missing.
+// into NVRTC, and in clang's prelude; only the types and limits are missing.
 #ifndef WARPLAB_STANDARD
 #define WARPLAB_STANDARD
 
