@@ -18,6 +18,8 @@ pub enum ErrorCode {
     IllegalAddress = 700,
     /// A kernel did not end.
     LaunchTimeout = 702,
+    /// An `assert` of a C++ kernel failed.
+    AssertionFailed = 710,
     /// A wide access was not aligned.
     MisalignedAddress = 716,
     /// A kernel could not go on.
@@ -27,7 +29,7 @@ pub enum ErrorCode {
 }
 
 impl ErrorCode {
-    /// Every code.
+    /// Every code that Rust kernels can cause.
     pub const ALL: [Self; 10] = [
         Self::InvalidValue,
         Self::OutOfMemory,
@@ -51,6 +53,7 @@ impl ErrorCode {
             Self::InvalidHandle => c"CUDA_ERROR_INVALID_HANDLE",
             Self::IllegalAddress => c"CUDA_ERROR_ILLEGAL_ADDRESS",
             Self::LaunchTimeout => c"CUDA_ERROR_LAUNCH_TIMEOUT",
+            Self::AssertionFailed => c"CUDA_ERROR_ASSERT",
             Self::MisalignedAddress => c"CUDA_ERROR_MISALIGNED_ADDRESS",
             Self::LaunchFailed => c"CUDA_ERROR_LAUNCH_FAILED",
             Self::NotSupported => c"CUDA_ERROR_NOT_SUPPORTED",

@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::memory::Memory;
 use crate::queue::{Clock, Queued};
-use crate::site::Caller;
 use crate::{Finding, Kind, Site};
 
 /// Bytes of one allocation that an operation touched in one way.

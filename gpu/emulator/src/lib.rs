@@ -5,6 +5,7 @@
 
 mod action;
 mod bits;
+mod caller;
 mod config;
 mod counters;
 mod device;
@@ -22,16 +23,17 @@ pub mod tensor;
 mod trace;
 mod transfer;
 
+pub use caller::{Caller, Spot, Strength};
 pub use config::{Config, Waits};
 pub use counters::{Counters, Traffic};
 pub use device::{Device, Observer, device};
 pub use error::{Error, ErrorCode};
-pub use kernel::{BufferArg, Launch, debugger, thread};
-pub use memory::{BufferUse, MemoryKind};
+pub use kernel::{BufferArg, FrontEnd, Launch, debugger, thread};
+pub use memory::{BufferUse, MemoryKind, is_device_address};
 pub use panic::{Panic, catch_panic};
 pub use progress::{Progress, progress};
 pub use queue::{EventId, Operation, StreamId};
 pub use report::{AccessPattern, KernelReport, LineCounters, MemorySpace, Report};
 pub use shape::Shape;
 pub use trace::{Call, Job, Trace};
-pub use warplab_findings::{Finding, Kind, Label, Site, limits};
+pub use warplab_findings::{Finding, Kind, Label, Language, Site, Unsupported, limits};

@@ -1,5 +1,8 @@
-//! Device, pinned and unified allocations. An address is the real address of the host memory that
-//! stands in for it, because the host may use pinned and unified memory directly.
+//! Device, pinned and unified allocations.
+//!
+//! Allocations lie so far apart that an address still shows which one it came from when it has left it.
+//! Device addresses are made up and never used twice, and the host cannot follow them. The host does use
+//! pinned and unified memory directly, so those have real addresses, with unused memory on both sides.
 
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
@@ -13,6 +16,14 @@ use crate::{Error, ErrorCode};
 
 /// The alignment that CUDA promises.
 const ALIGNMENT: usize = 256;
+/// Above all addresses of a process, on x86-64 and on ARM.
+const DEVICE_SPACE: Range<u64> = 1 << 55..1 << 62;
+/// The addresses that belong to a device allocation, on each side of its start. No 32-bit index leaves them.
+const DEVICE_REACH: u64 = 1 << 36;
+/// The unused bytes on each side of memory that the host can reach. Pages that nobody touches cost nothing.
+const HOST_MARGIN: usize = 1 << 20;
+/// Such memory has pages of its own, on every system.
+const HOST_ALIGNMENT: usize = 1 << 16;
 /// Fills memory whose contents are undefined: a NaN as any float, and conspicuous as an integer.
 pub(crate) const POISON: u8 = 0xFF;
 
@@ -28,8 +39,16 @@ pub enum MemoryKind {
 }
 
 pub(crate) struct Allocation {
+    address: u64,
     start: NonNull<u8>,
+    len: usize,
+    /// What was taken from the system: the bytes, and `margin` more on each side.
     layout: Layout,
+    margin: usize,
+    /// Whether kernels see it as constant memory.
+    pub is_constant: bool,
+    /// The variable of a module that it holds.
+    pub variable: Option<&'static str>,
     /// Counts allocations. Unlike an address, it is the same on every run.
     pub number: usize,
     pub kind: MemoryKind,
@@ -66,11 +85,19 @@ pub struct BufferUse {
 
 impl Allocation {
     pub fn address(&self) -> u64 {
-        self.start.as_ptr().expose_provenance() as u64
+        self.address
+    }
+
+    /// The addresses that are taken to come from this allocation.
+    pub fn surroundings(&self) -> Range<u64> {
+        match self.kind {
+            MemoryKind::Device => self.address - DEVICE_REACH..self.address + DEVICE_REACH,
+            _ => self.address - self.margin as u64..self.address + (self.len + self.margin) as u64,
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.layout.size()
+        self.len
     }
 
     pub fn bytes(&mut self, range: Range<usize>) -> &mut [u8] {
@@ -101,9 +128,14 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: `start` came from `alloc` with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        // SAFETY: this is what `alloc` gave for this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr().sub(self.margin), self.layout) }
     }
+}
+
+/// Whether device allocations get such addresses, whether or not one is alive there.
+pub fn is_device_address(address: u64) -> bool {
+    DEVICE_SPACE.contains(&address)
 }
 
 #[derive(Default)]
@@ -123,11 +155,23 @@ impl Memory {
             return Err(ErrorCode::InvalidValue.because("an allocation cannot be empty"));
         }
         let refused = || ErrorCode::OutOfMemory.because(format!("no room for {len} more bytes"));
-        let layout = Layout::from_size_align(len, ALIGNMENT).map_err(|_| refused())?;
+        let (margin, alignment) = match kind {
+            MemoryKind::Device => (0, ALIGNMENT),
+            _ => (HOST_MARGIN, HOST_ALIGNMENT),
+        };
+        let layout = Layout::from_size_align(len.saturating_add(2 * margin), alignment);
+        let layout = layout.map_err(|_| refused())?;
         // SAFETY: the layout is not empty.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refused)?;
-        // SAFETY: these are the bytes just allocated.
-        unsafe { start.write_bytes(POISON, len) };
+        let taken = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(refused)?;
+        // SAFETY: these bytes lie within those just allocated.
+        let start = unsafe {
+            taken.add(margin).write_bytes(POISON, len);
+            taken.add(margin)
+        };
+        let address = match kind {
+            MemoryKind::Device => DEVICE_SPACE.start + (2 * self.made as u64 + 1) * DEVICE_REACH,
+            _ => start.as_ptr().expose_provenance() as u64,
+        };
 
         let mut initialized = ByteSet::new(len);
         if kind == MemoryKind::Device {
@@ -138,8 +182,13 @@ impl Memory {
         }
         self.made += 1;
         let allocation = Allocation {
+            address,
             start,
+            len,
             layout,
+            margin,
+            is_constant: false,
+            variable: None,
             number: self.made,
             kind,
             initialized,
@@ -149,7 +198,6 @@ impl Memory {
             uploaded: false,
             downloaded: false,
         };
-        let address = allocation.address();
         self.by_address.insert(address, allocation);
         Ok(address)
     }
@@ -166,8 +214,32 @@ impl Memory {
         Ok(address)
     }
 
+    /// Makes room for a variable of a module. Like a constant, it belongs to the program.
+    pub fn variable(
+        &mut self,
+        name: &'static str,
+        kind: MemoryKind,
+        is_constant: bool,
+        len: usize,
+    ) -> Result<u64, Error> {
+        let address = self.allocate(kind, len)?;
+        if kind == MemoryKind::Device {
+            self.device_bytes -= len;
+        }
+        let (allocation, all) = self.span(address, len)?;
+        allocation.bytes(all.clone()).fill(0);
+        allocation.initialized.set(all, true);
+        (allocation.variable, allocation.is_constant) = (Some(name), is_constant);
+        Ok(address)
+    }
+
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
         let unknown = || ErrorCode::InvalidValue.because("no allocation starts at this pointer");
+        if self.by_address.get(&address).is_some_and(|found| found.variable.is_some()) {
+            return Err(
+                ErrorCode::InvalidValue.because("this is a variable, and was not allocated")
+            );
+        }
         let allocation = self.by_address.remove(&address).ok_or_else(unknown)?;
         if allocation.kind == MemoryKind::Device {
             self.device_bytes -= allocation.len();
@@ -181,6 +253,15 @@ impl Memory {
         let (start, allocation) = self.by_address.range_mut(..=address).next_back()?;
         let offset = usize::try_from(address - start).ok()?;
         (offset < allocation.len()).then_some((allocation, offset))
+    }
+
+    /// The allocation that `address` came from, even if it has left it.
+    pub fn find_near(&mut self, address: u64) -> Option<&mut Allocation> {
+        let below = self.by_address.range(..=address).next_back();
+        let above = self.by_address.range(address..).next();
+        let is_near = |(_, found): &(&u64, &Allocation)| found.surroundings().contains(&address);
+        let start = *below.filter(is_near).or(above.filter(is_near))?.0;
+        self.by_address.get_mut(&start)
     }
 
     /// Like [`Self::find`], for `len` bytes that a copy or fill is about to touch.

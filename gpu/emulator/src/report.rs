@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BufferUse, Counters, Finding, Operation, Shape, Site, Trace};
+use crate::{BufferUse, Counters, Finding, Operation, Shape, Site, Trace, Unsupported};
 
 /// More findings than this are nearly always echoes of the first ones.
 const MAX_FINDINGS: usize = 8;
@@ -14,6 +14,10 @@ pub(crate) const MAX_PRINTED_BYTES: usize = 1 << 20;
 pub struct Report {
     /// The faults.
     pub findings: Vec<Finding>,
+    /// What is doubtful, but fails nothing.
+    pub warnings: Vec<Finding>,
+    /// What ended the run because the emulator does not have it.
+    pub unsupported: Option<Unsupported>,
     /// The `todo!()` that a kernel reached.
     pub todo: Option<Site>,
     /// Asynchronous copies that could not overlap anything, because their host memory is pageable.
@@ -40,6 +44,8 @@ impl Report {
         let mut counters = self.counters;
         counters += run.counters;
         run.findings.into_iter().for_each(|finding| self.add_finding(finding));
+        run.warnings.into_iter().for_each(|warning| self.add_warning(warning));
+        self.unsupported = self.unsupported.take().or(run.unsupported);
         run.kernels.into_iter().for_each(|kernel| self.add_launch(kernel));
         self.counters = counters;
         self.pageable_copies.extend(run.pageable_copies);
@@ -47,11 +53,12 @@ impl Report {
     }
 
     pub(crate) fn add_finding(&mut self, finding: Finding) {
-        if let Some(known) = self.findings.iter_mut().find(|known| known.is_same_fault(&finding)) {
-            known.count += finding.count;
-        } else if self.findings.len() < MAX_FINDINGS {
-            self.findings.push(finding);
-        }
+        add_once(&mut self.findings, finding);
+    }
+
+    /// Adds a warning, or counts it again if it is known.
+    pub fn add_warning(&mut self, warning: Finding) {
+        add_once(&mut self.warnings, warning);
     }
 
     pub(crate) fn add_launch(&mut self, launch: KernelReport) {
@@ -67,6 +74,14 @@ impl Report {
         kernel.barriers.extend(launch.barriers);
         kernel.barriers.sort();
         kernel.barriers.dedup();
+    }
+}
+
+fn add_once(list: &mut Vec<Finding>, finding: Finding) {
+    if let Some(known) = list.iter_mut().find(|known| known.is_same_fault(&finding)) {
+        known.count += finding.count;
+    } else if list.len() < MAX_FINDINGS {
+        list.push(finding);
     }
 }
 

@@ -1,13 +1,11 @@
 //! Finds the place in the student's source that asked for an operation.
 
 use std::backtrace::Backtrace;
-use std::panic::Location;
 use std::sync::Arc;
 
 use warplab_findings::Site;
 
-/// A position as the compiler supplies it: cheap to pass and to compare by address.
-pub(crate) type Caller = &'static Location<'static>;
+use crate::caller::Caller;
 
 /// Where the host asked for an operation.
 #[derive(Clone)]

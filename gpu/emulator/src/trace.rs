@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::footprint::{Footprint, Touch};
 use crate::queue::Clock;
-use crate::site::{Caller, Origin};
+use crate::site::Origin;
 use crate::{Site, StreamId};
 
 /// Each operation is compared with every earlier one, so later calls than these are left out.

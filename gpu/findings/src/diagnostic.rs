@@ -7,13 +7,38 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use crate::finding::{Finding, Label};
+use crate::finding::{Finding, Label, Unsupported};
 use crate::site::Site;
 use crate::words::{count, harmless};
 
 /// A finding, with the lines that it is about.
 pub fn finding(source: &dyn Fn(&str) -> Option<Cow<'static, str>>, finding: &Finding) -> String {
-    let title = Level::ERROR.primary_title(harmless(&finding.message)).id(finding.kind.to_string());
+    at_level(Level::ERROR, source, finding)
+}
+
+/// A finding that fails nothing.
+pub fn warning(source: &dyn Fn(&str) -> Option<Cow<'static, str>>, warning: &Finding) -> String {
+    at_level(Level::WARNING, source, warning)
+}
+
+/// What the emulator lacks, with the line that needs it.
+pub fn unsupported(
+    source: &dyn Fn(&str) -> Option<Cow<'static, str>>,
+    Unsupported { what, site }: &Unsupported,
+) -> String {
+    let message = harmless(&format!("the emulator does not support {what}"));
+    let title = Level::ERROR.with_name("unsupported").primary_title(message);
+    let label = site.clone().map(|site| Label { site, text: "needed here".to_owned() });
+    let note = "this says nothing about your code, which may well run on a GPU".to_owned();
+    draw(Group::with_title(title), source, label.as_slice(), [note].into_iter(), None)
+}
+
+fn at_level(
+    level: Level<'_>,
+    source: &dyn Fn(&str) -> Option<Cow<'static, str>>,
+    finding: &Finding,
+) -> String {
+    let title = level.primary_title(harmless(&finding.message)).id(finding.kind.to_string());
     let repeats = (finding.count > 1)
         .then(|| format!("this happened {} times in this case", count(finding.count)));
     let notes = finding.notes.iter().cloned().chain(repeats);

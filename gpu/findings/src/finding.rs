@@ -127,3 +127,19 @@ impl Finding {
         self.kind == other.kind && lines(self) == lines(other)
     }
 }
+
+/// Something that a program needs and the emulator does not have. It says nothing about the program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unsupported {
+    /// Such as "textures".
+    pub what: String,
+    /// The line that needs it.
+    pub site: Option<Site>,
+}
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the emulator does not support {}", self.what)?;
+        self.site.iter().try_for_each(|site| write!(f, ", which {site} needs"))
+    }
+}

@@ -5,9 +5,11 @@
 
 pub mod diagnostic;
 mod finding;
+mod language;
 pub mod limits;
 mod site;
 pub mod words;
 
-pub use finding::{Finding, Kind, Label};
+pub use finding::{Finding, Kind, Label, Unsupported};
+pub use language::Language;
 pub use site::{Site, read_source};

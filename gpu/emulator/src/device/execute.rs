@@ -15,7 +15,7 @@ impl Device {
             if self.fault.is_some() && !matches!(work, Work::Free(_)) {
                 continue;
             }
-            let is_kernel = matches!(work, Work::Kernel(_));
+            let is_kernel = matches!(work, Work::Kernel(..));
             let uncounted_bytes = match &work {
                 Work::Transfer { transfer, crosses_bus: true, .. } => transfer.len as u64,
                 _ => 0,
@@ -35,8 +35,8 @@ impl Device {
 
     fn run(&mut self, queued: &Queued, work: Work) -> Result<Vec<Touch>, Error> {
         match work {
-            Work::Kernel(launch) => {
-                kernel::run(launch, &self.config, &mut self.memory, &mut self.report)
+            Work::Kernel(launch, front_end) => {
+                kernel::run(launch, front_end, &self.config, &mut self.memory, &mut self.report)
             }
             Work::Transfer { transfer, promised, .. } => {
                 if promised.is_some() && promised != transfer.source_digest(&mut self.memory) {

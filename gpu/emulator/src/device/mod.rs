@@ -3,18 +3,20 @@
 mod copies;
 mod execute;
 
+use std::panic::Location;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use crate::caller::Caller;
 use crate::footprint::Footprint;
 use crate::memory::{Memory, MemoryKind};
 use crate::panic;
 use crate::queue::{Queue, Queued};
-use crate::site::{Caller, Origin};
+use crate::site::Origin;
 use crate::trace::Tracer;
 use crate::transfer::Transfer;
 use crate::{
-    Config, Error, ErrorCode, EventId, Finding, Job, Kind, Launch, Operation, Report, StreamId,
-    Waits,
+    Config, Error, ErrorCode, EventId, Finding, FrontEnd, Job, Kind, Launch, Operation, Report,
+    StreamId, Waits,
 };
 
 /// The steps charged for queueing anything, so that an endless host loop meets the step limit.
@@ -27,7 +29,7 @@ pub fn device() -> MutexGuard<'static, Device> {
 }
 
 enum Work {
-    Kernel(Launch),
+    Kernel(Launch, FrontEnd),
     Transfer {
         transfer: Transfer,
         /// Whether it is between host and device.
@@ -109,7 +111,15 @@ impl Device {
     }
 
     /// Announces a driver call that [`crate::Trace::calls`] lists. It fails if this run is to test that.
-    pub fn begin_call(&mut self, name: &str, caller: Option<Caller>) -> Result<(), Error> {
+    pub fn begin_call(
+        &mut self,
+        name: &str,
+        caller: Option<&'static Location<'static>>,
+    ) -> Result<(), Error> {
+        self.begin_call_at(name, caller.map(Caller::from))
+    }
+
+    fn begin_call_at(&mut self, name: &str, caller: Option<Caller>) -> Result<(), Error> {
         if self.config.traces {
             self.tracer.begin(name, caller);
         }
@@ -159,12 +169,50 @@ impl Device {
         self.memory.constant(key, len)
     }
 
-    /// Queues a kernel.
+    /// The address of a new, zeroed variable of a module.
+    pub fn variable(
+        &mut self,
+        name: &'static str,
+        kind: MemoryKind,
+        is_constant: bool,
+        len: usize,
+    ) -> Result<u64, Error> {
+        if len > self.config.memory_bytes {
+            let reason = format!("`{name}` has {len} bytes, which is more than the device has");
+            return Err(ErrorCode::OutOfMemory.because(reason));
+        }
+        self.memory.variable(name, kind, is_constant, len)
+    }
+
+    /// Gives the start of a new variable its initial value, without a trace in the report.
+    pub fn initialize(&mut self, address: u64, bytes: &[u8]) -> Result<(), Error> {
+        let (allocation, range) = self.memory.span(address, bytes.len())?;
+        allocation.bytes(range).copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Whether `address` lies in a live allocation of any kind.
+    pub fn holds(&mut self, address: u64) -> bool {
+        self.memory.find(address).is_some()
+    }
+
+    /// Queues a native kernel.
     pub fn launch(&mut self, launch: Launch, stream: StreamId) -> Result<(), Error> {
-        self.begin_call("cuLaunchKernel", Some(launch.caller))?;
+        let front_end = FrontEnd::native(&launch);
+        self.launch_from(front_end, launch, stream)
+    }
+
+    /// Queues a kernel of any front end.
+    pub fn launch_from(
+        &mut self,
+        front_end: FrontEnd,
+        launch: Launch,
+        stream: StreamId,
+    ) -> Result<(), Error> {
+        self.begin_call_at("cuLaunchKernel", Some(front_end.caller))?;
         self.tracer.describe(Job::Kernel);
         self.check()?;
-        if let Some(finding) = launch.refusal() {
+        if let Some(finding) = launch.refusal_in(front_end) {
             let error = ErrorCode::InvalidValue.because(&finding.message);
             self.report.add_finding(finding);
             self.tell_observer();
@@ -172,7 +220,12 @@ impl Device {
         }
         panic::set_hook();
         let what = format!("the launch of `{}`", launch.name);
-        self.enqueue(stream, &what, Origin::Known(launch.caller), Work::Kernel(launch))
+        self.enqueue(
+            stream,
+            &what,
+            Origin::Known(front_end.caller),
+            Work::Kernel(launch, front_end),
+        )
     }
 
     fn enqueue(
@@ -217,7 +270,9 @@ impl Device {
             self.memory.find(address).is_some_and(|(found, _)| found.kind != MemoryKind::Device)
         };
         match work {
-            Work::Kernel(launch) => launch.buffers.iter().any(|b| is_shared_with_host(b.address)),
+            Work::Kernel(launch, _) => {
+                launch.buffers.iter().any(|b| is_shared_with_host(b.address))
+            }
             Work::Transfer { transfer, .. } => is_shared_with_host(transfer.to),
             Work::Free(_) => false,
         }

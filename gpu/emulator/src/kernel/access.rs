@@ -10,7 +10,7 @@ use super::order::{Observer, Place};
 use super::requests::Instruction;
 use crate::MemorySpace;
 use crate::action::Action;
-use crate::site::Caller;
+use crate::caller::Caller;
 
 impl Machine {
     /// The bytes of a shared read that needs no checking, if this is one: neighbours have just read the
@@ -25,7 +25,7 @@ impl Machine {
     ) -> Option<&[u8]> {
         let array = self.shared.get(address.buffer)?;
         let tokens = [self.running.block_token, self.running.warp_token];
-        if !address.offset.is_multiple_of(width)
+        if address.offset & (width - 1) != 0
             || !array.shadow.is_settled(address.offset, width, tokens)
         {
             return None;
@@ -100,9 +100,8 @@ impl Machine {
         let Instruction { action, site, .. } = instruction;
         let width = usize::from(instruction.width);
         let parameter = &self.globals.parameters[address.buffer];
-        let target = parameter.target.map(|(index, start)| (index, start + address.offset));
         let Some((index, offset)) =
-            target.filter(|&(i, at)| at + width <= self.globals.bound[i].len)
+            parameter.reach(address).filter(|&(i, at)| at + width <= self.globals.bound[i].len)
         else {
             self.bad_pointer(instruction, address);
             return None;
@@ -179,7 +178,7 @@ impl Machine {
             Place::Shared { block: self.running.thread.block(), offset }
         } else {
             let start = self.globals.parameters[address.buffer].address;
-            Place::Global { address: start + address.offset as u64 }
+            Place::Global { address: start.wrapping_add(address.offset as u64) }
         }
     }
 }

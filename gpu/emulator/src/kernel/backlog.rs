@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::address::Address;
 use super::requests::Instruction;
 use crate::action::Action;
-use crate::site::Caller;
+use crate::caller::Caller;
 
 /// The unfinished work on one word of shared memory: one copy, or any number of products.
 #[derive(Clone, Copy, Default)]

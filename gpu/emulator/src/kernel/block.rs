@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::backlog::Backlog;
 use super::exchange::Exchange;
 use super::ids::Time;
-use super::order::BlockOrder;
+use super::order::{BlockOrder, Brought};
 use super::requests::Request;
-use crate::site::Caller;
+use crate::caller::Caller;
 
 /// A warp operation that a lane has reached.
 #[derive(Clone, Copy)]
@@ -15,9 +17,53 @@ pub(super) struct WarpCall {
     pub name: &'static str,
     pub mask: u32,
     pub site: Caller,
-    /// Whether it orders memory accesses. Shuffles and votes do not.
-    pub is_barrier: bool,
+    pub purpose: Purpose,
 }
+
+/// What the lanes meet for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// To pass values, as shuffles and votes do. That orders no accesses.
+    Exchange,
+    Barrier,
+    /// To learn which of them are at one place. Such a call has no mask.
+    Census,
+    /// To arrive at a named barrier together.
+    Arrival(Arrival),
+}
+
+/// A warp's part in a barrier at which only some warps meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arrival {
+    /// The barrier's number.
+    pub barrier: u32,
+    /// The threads that it takes.
+    pub threads: usize,
+    /// Whether this warp waits for them.
+    pub waits: bool,
+}
+
+/// The outcome of a barrier that reduces.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Votes {
+    /// The threads that brought `true`.
+    pub yes: u32,
+    /// The threads that came.
+    pub all: u32,
+}
+
+/// A named barrier that some warps have reached.
+#[derive(Default)]
+pub(super) struct NamedBarrier {
+    pub arrived: usize,
+    /// Each warp that waits, with its lanes.
+    pub waiting: Vec<(usize, u32)>,
+    pub brought: Brought,
+    pub votes: Votes,
+}
+
+/// The path of a barrier at which threads may meet from different places.
+pub(super) const ANYWHERE: u64 = u64::MAX;
 
 #[derive(Clone, Copy, Default)]
 pub(super) enum State {
@@ -27,6 +73,7 @@ pub(super) enum State {
         site: Caller,
         path: u64,
     },
+    AtNamedBarrier(Caller, Arrival),
     InWarpCall(WarpCall),
     /// It has left the kernel: by the `return` at this site, or at the end.
     Done(Option<Caller>),
@@ -57,6 +104,10 @@ pub(super) struct Warp {
     /// The time of its latest synchronisation, which no other warp shares.
     pub token: Time,
     pub open_requests: Vec<Request>,
+    /// Of the barrier that it passed last.
+    pub votes: Votes,
+    /// The turns for which some of its lanes have waited for a census.
+    pub census_turns: u32,
 }
 
 #[derive(Default)]
@@ -66,6 +117,9 @@ pub(super) struct Block {
     pub threads: Vec<Thread>,
     pub warps: Vec<Warp>,
     pub order: BlockOrder,
+    /// Those brought to its barrier so far.
+    pub votes: Votes,
+    pub named_barriers: FxHashMap<u32, NamedBarrier>,
     /// The barrier that it passed last.
     pub last_barrier: Option<Caller>,
     /// Its arrays, as positions in the machine's `shared`. The next block in this slot reuses them.

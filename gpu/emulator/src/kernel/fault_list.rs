@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::ids::ThreadId;
-use crate::site::Caller;
-use crate::{Error, ErrorCode, Finding, Kind, Report, Site};
+use crate::caller::Caller;
+use crate::{Error, ErrorCode, Finding, Kind, Report, Site, Unsupported};
 
 /// Instances with the same key are one fault: a kind, and the lines involved.
 type Key = (Kind, [(&'static str, u32); 2]);
@@ -13,6 +13,7 @@ pub(super) struct Entry {
     pub finding: Finding,
     /// How good an example the finding shows.
     pub rank: u64,
+    pub is_warning: bool,
 }
 
 #[derive(Default)]
@@ -21,6 +22,9 @@ pub(super) struct Faults {
     pub entries: Vec<Entry>,
     pub positions: FxHashMap<Key, usize>,
     pub todo: Option<Site>,
+    pub unsupported: Option<Unsupported>,
+    /// The error that a launch which has halted ends with, unless it is the usual one.
+    pub error: Option<ErrorCode>,
     /// The unfinished loop with the most iterations.
     pub longest_loop: Option<(Caller, u64, ThreadId)>,
     /// The launch cannot go on.
@@ -37,7 +41,10 @@ impl Faults {
 
     /// Moves the findings into `report`, and gives the error that a GPU would end the launch with.
     pub fn finish(self, report: &mut Report) -> Result<(), Error> {
-        let mut findings: Vec<_> = self.entries.into_iter().map(|entry| entry.finding).collect();
+        let mut findings = Vec::new();
+        for Entry { finding, is_warning, .. } in self.entries {
+            if is_warning { report.add_warning(finding) } else { findings.push(finding) }
+        }
         // A read that comes too early finds nothing written. That is a symptom of the other fault,
         // unless that is a panic, which the rubbish that was read may have caused.
         let is_cause =
@@ -50,12 +57,17 @@ impl Faults {
                 Kind::OutOfBounds => ErrorCode::IllegalAddress,
                 Kind::Misaligned => ErrorCode::MisalignedAddress,
                 Kind::Timeout => ErrorCode::LaunchTimeout,
-                _ if self.halted => ErrorCode::LaunchFailed,
+                _ if self.halted => self.error.unwrap_or(ErrorCode::LaunchFailed),
                 _ => return None,
             };
             Some(code.because(&finding.message))
         });
         findings.into_iter().for_each(|finding| report.add_finding(finding));
+        if let Some(unsupported) = self.unsupported {
+            let error = ErrorCode::NotSupported.because(unsupported.to_string());
+            report.unsupported.get_or_insert(unsupported);
+            return Err(error);
+        }
         if self.todo.is_some() {
             report.todo = self.todo;
             return Err(ErrorCode::LaunchFailed.because("the kernel reached `todo!()`"));

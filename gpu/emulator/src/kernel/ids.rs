@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 
+use crate::caller::Caller;
 use crate::limits::{MAX_THREADS_PER_BLOCK, WARP_SIZE};
-use crate::site::Caller;
 
 /// A moment of a launch. The clock moves only when threads synchronise.
 pub(super) type Time = u32;

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use crate::{Finding, Kind, Shape, Site, limits};
+use crate::{Caller, Finding, Kind, Language, Shape, Site, limits};
 
 /// A buffer passed to a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +39,24 @@ pub struct Launch {
     pub body: Box<dyn Fn() + Send>,
 }
 
+/// Where a launch comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct FrontEnd {
+    /// The host line that launches it. It takes the place of [`Launch::caller`], which can only be Rust.
+    pub caller: Caller,
+    /// The language of the kernel, in which advice is given.
+    pub language: Language,
+    /// Whether the kernel uses [raw addresses](super::thread::raw). Its `buffers` then only name memory. Their
+    /// `element_bytes` may be 0 for an unknown type, and `writable` is what the kernel is expected to do.
+    pub is_interpreted: bool,
+}
+
+impl FrontEnd {
+    pub(crate) fn native(launch: &Launch) -> Self {
+        Self { caller: launch.caller.into(), language: Language::Rust, is_interpreted: false }
+    }
+}
+
 impl Launch {
     pub(crate) fn shared_limit(&self) -> usize {
         if self.large_shared { limits::SHARED_BYTES_OPT_IN } else { limits::SHARED_BYTES }
@@ -46,13 +64,17 @@ impl Launch {
 
     /// Why no GPU would accept this launch, if none would.
     pub fn refusal(&self) -> Option<Finding> {
-        let (problem, help) = self.broken_limit()?;
-        let finding = Finding::new(Kind::InvalidLaunch, format!("`{}` {problem}", self.name));
-        let shape = format!("launched with grid {} and block {}", self.grid, self.block);
-        Some(finding.label(Site::from(self.caller), shape).help(help))
+        self.refusal_in(FrontEnd::native(self))
     }
 
-    fn broken_limit(&self) -> Option<(String, &'static str)> {
+    pub(crate) fn refusal_in(&self, front_end: FrontEnd) -> Option<Finding> {
+        let (problem, help) = self.broken_limit(front_end.language)?;
+        let finding = Finding::new(Kind::InvalidLaunch, format!("`{}` {problem}", self.name));
+        let shape = format!("launched with grid {} and block {}", self.grid, self.block);
+        Some(finding.label(Site::from(front_end.caller), shape).help(help))
+    }
+
+    fn broken_limit(&self, language: Language) -> Option<(String, &'static str)> {
         let axes =
             [("block", self.block, limits::MAX_BLOCK), ("grid", self.grid, limits::MAX_GRID)];
         let threads = self.block.count();
@@ -68,7 +90,10 @@ impl Launch {
                 if extent == 0 {
                     return Some((
                         format!("has {what}.{axis} = 0, and the least is 1"),
-                        "round the grid up with `div_ceil`, and skip the launch when there is no work",
+                        language.pick(
+                            "round the grid up with `div_ceil`, and skip the launch when there is no work",
+                            "round the grid up, as in `(n + block - 1) / block`, and skip the launch when there is no work",
+                        ),
                     ));
                 }
                 if extent > limit {
@@ -82,17 +107,28 @@ impl Launch {
         if let Some(bound) = self.max_threads.filter(|&bound| threads > bound) {
             return Some((
                 format!("has {threads} threads in a block, and its launch bound is {bound}"),
-                "use smaller blocks, or raise `max_threads` in `#[kernel(..)]`",
+                language.pick(
+                    "use smaller blocks, or raise `max_threads` in `#[kernel(..)]`",
+                    "use smaller blocks, or raise the kernel's `__launch_bounds__`",
+                ),
             ));
         }
         (self.shared_bytes > self.shared_limit()).then(|| {
-            (too_much_shared(self.shared_bytes, self.shared_limit()), TOO_MUCH_SHARED_HELP)
+            (
+                too_much_shared(self.shared_bytes, self.shared_limit()),
+                too_much_shared_help(language),
+            )
         })
     }
 }
 
-pub(super) const TOO_MUCH_SHARED_HELP: &str =
-    "use smaller tiles; launch-sized memory may pass 48 KiB with `Launch::allow_large_shared`";
+pub(super) fn too_much_shared_help(language: Language) -> &'static str {
+    language.pick(
+        "use smaller tiles; launch-sized memory may pass 48 KiB with `Launch::allow_large_shared`",
+        "use smaller tiles; `extern __shared__` memory may pass 48 KiB once `cudaFuncSetAttribute` has raised \
+         `cudaFuncAttributeMaxDynamicSharedMemorySize`",
+    )
+}
 
 pub(super) fn too_much_shared(bytes: usize, limit: usize) -> String {
     format!("asks for {bytes} bytes of shared memory a block, and the limit is {limit}")

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ptr;
 
-use super::Launch;
 use super::block::Block;
 use super::buffers::{Globals, SharedArray};
 use super::fault_list::Faults;
@@ -13,11 +12,14 @@ use super::reloads::Reloads;
 use super::requests::Requests;
 use super::running::Running;
 use super::tally::Tally;
+use super::{FrontEnd, Launch};
+use crate::caller::Caller;
 use crate::footprint::Touch;
 use crate::memory::Memory;
 use crate::report::MAX_PRINTED_BYTES;
-use crate::site::Caller;
-use crate::{Config, Counters, Error, KernelReport, MemorySpace, Report, Shape, Site, limits};
+use crate::{
+    Config, Counters, Error, KernelReport, Language, MemorySpace, Report, Shape, Site, limits,
+};
 
 /// Blocks that are in flight together. Locks and look-back scans need several.
 pub(super) const RESIDENT_BLOCKS: usize = limits::SM_COUNT * limits::BLOCKS_PER_SM;
@@ -63,6 +65,7 @@ pub(super) struct Machine {
 
     pub name: &'static str,
     pub caller: Caller,
+    pub language: Language,
     pub grid_shape: Shape,
     pub block_shape: Shape,
     /// `thread_idx()` of each thread of a block.
@@ -73,7 +76,13 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    pub fn new(launch: &Launch, config: &Config, memory: Memory, report: &mut Report) -> Self {
+    pub fn new(
+        launch: &Launch,
+        front_end: FrontEnd,
+        config: &Config,
+        memory: Memory,
+        report: &mut Report,
+    ) -> Self {
         let block_shape = launch.block;
         Self {
             running: Running {
@@ -88,7 +97,7 @@ impl Machine {
             },
             requests: Requests::default(),
             shared: Vec::new(),
-            globals: Globals::new(memory, &launch.buffers),
+            globals: Globals::new(memory, &launch.buffers, front_end.is_interpreted),
             blocks: (0..RESIDENT_BLOCKS).map(|_| Block::default()).collect(),
             releases: Releases::default(),
             clock: 0,
@@ -99,7 +108,8 @@ impl Machine {
             steps: report.steps,
             step_limit: config.step_limit,
             name: launch.name,
-            caller: launch.caller,
+            caller: front_end.caller,
+            language: front_end.language,
             grid_shape: launch.grid,
             block_shape,
             thread_indices: (0..block_shape.count())
@@ -161,7 +171,7 @@ impl Machine {
         let threads = blocks.saturating_mul(launch.block.count() as u64);
         let mut kernel = KernelReport {
             name: launch.name.to_owned(),
-            launched_at: launch.caller.into(),
+            launched_at: self.caller.into(),
             grid: launch.grid,
             block: launch.block,
             shared_bytes: self.shared_bytes(0),

@@ -2,14 +2,17 @@
 
 use std::rc::Rc;
 
-use super::block::{State, Thread, Warp, WarpCall};
+use super::block::{ANYWHERE, Purpose, State, Thread, Warp, WarpCall};
 use super::exchange::Exchange;
 use super::ids::lanes;
 use super::machine::Machine;
 use super::order::BlockOrder;
 use super::tally::Meeting;
+use crate::caller::Caller;
 use crate::limits::WARP_SIZE;
-use crate::site::Caller;
+
+/// Lanes wait this many turns for the others to catch up. Those may be spinning until the first go on.
+const CENSUS_PATIENCE: u32 = 256;
 
 impl Machine {
     pub(super) fn start_block(&mut self, slot: usize, number: usize) {
@@ -19,6 +22,7 @@ impl Machine {
         let block = &mut self.blocks[slot];
         block.number = number;
         block.last_barrier = None;
+        block.named_barriers.clear();
         block.order = BlockOrder::new(warps, now);
         block.threads.resize_with(threads, Thread::default);
         block.threads.iter_mut().for_each(|thread| thread.backlogs = Default::default());
@@ -33,17 +37,19 @@ impl Machine {
     }
 
     fn release_warps(&mut self, slot: usize) {
+        let votes = std::mem::take(&mut self.blocks[slot].votes);
         for index in 0..self.blocks[slot].warps.len() {
             let token = self.tick();
             let warp = &mut self.blocks[slot].warps[index];
             warp.ready = warp.existing & !warp.done;
-            warp.token = token;
+            (warp.token, warp.votes) = (token, votes);
         }
     }
 
     /// Completes each warp call whose lanes have all arrived.
     pub(super) fn complete_warp_calls(&mut self, slot: usize, index: usize) {
         let mut unexamined = self.blocks[slot].warps[index].in_warp_call;
+        let mut in_census = 0;
         while let Some(leader) = lanes(unexamined).next() {
             let block = &self.blocks[slot];
             let call_of = |lane: usize| match block.threads[index * WARP_SIZE + lane].state {
@@ -57,21 +63,56 @@ impl Machine {
             unexamined &= !present;
             // Hardware does not wait for lanes that have left.
             let warp = &block.warps[index];
-            if call.mask & warp.existing & !warp.done == present {
+            if call.purpose == Purpose::Census {
+                in_census = present;
+            } else if call.mask & warp.existing & !warp.done == present {
                 self.complete_warp_call(slot, index, call, present);
+            }
+        }
+        if in_census != 0 {
+            self.take_census(slot, index, in_census);
+        }
+    }
+
+    /// Lets those of the `waiting` lanes go on that are least far through the program. The others stay, so that
+    /// a warp comes together again after a branch, as it does on a GPU.
+    fn take_census(&mut self, slot: usize, index: usize, waiting: u32) {
+        let block = &mut self.blocks[slot];
+        let warp = &mut block.warps[index];
+        warp.census_turns += 1;
+        if warp.ready != 0 && warp.census_turns < CENSUS_PATIENCE {
+            return;
+        }
+        warp.census_turns = 0;
+        let threads = &block.threads[index * WARP_SIZE..];
+        let earliest = lanes(waiting).map(|lane| &threads[lane].offered).min();
+        let together = lanes(waiting).filter(|&lane| Some(&threads[lane].offered) == earliest);
+        let present = together.fold(0, |present, lane| present | 1 << lane);
+        self.let_lanes_go(slot, index, present);
+    }
+
+    fn complete_warp_call(&mut self, slot: usize, index: usize, call: WarpCall, present: u32) {
+        self.let_lanes_go(slot, index, present);
+        match call.purpose {
+            Purpose::Exchange | Purpose::Census => {
+                self.tally.count_meeting(call.site, Meeting::WarpExchange)
+            }
+            Purpose::Barrier => {
+                self.tally.count_meeting(call.site, Meeting::WarpBarrier);
+                let now = self.tick();
+                let block = &mut self.blocks[slot];
+                block.order.sync_warp(index, present, present == block.warps[index].existing, now);
+                block.warps[index].token = now;
+            }
+            Purpose::Arrival(arrival) => {
+                let threads = &self.blocks[slot].threads[index * WARP_SIZE..];
+                let votes = lanes(present).flat_map(|lane| &threads[lane].offered).sum();
+                self.arrive(slot, (index, present), (call.site, arrival), votes);
             }
         }
     }
 
-    fn complete_warp_call(&mut self, slot: usize, index: usize, call: WarpCall, present: u32) {
-        let meeting = if call.is_barrier { Meeting::WarpBarrier } else { Meeting::WarpExchange };
-        self.tally.count_meeting(call.site, meeting);
-        if call.is_barrier {
-            let now = self.tick();
-            let block = &mut self.blocks[slot];
-            block.order.sync_warp(index, present, present == block.warps[index].existing, now);
-            block.warps[index].token = now;
-        }
+    fn let_lanes_go(&mut self, slot: usize, index: usize, present: u32) {
         let block = &mut self.blocks[slot];
         let threads = &mut block.threads[index * WARP_SIZE..];
         let offers = lanes(present).map(|lane| (lane, threads[lane].offered.as_slice()));
@@ -92,13 +133,21 @@ impl Machine {
             self.warp_deadlock(slot);
             return false;
         }
+        if !block.named_barriers.is_empty() {
+            for (index, thread) in block.threads.iter().enumerate() {
+                if let State::AtNamedBarrier(site, arrival) = thread.state {
+                    self.named_deadlock(slot, index, site, arrival);
+                    return false;
+                }
+            }
+        }
         let waiting = |thread: &Thread| match thread.state {
             State::AtBarrier { site, path } => Some((site, path)),
             _ => None,
         };
         let Some((site, path)) = block.threads.iter().find_map(waiting) else { return true };
         let is_here = |(other_site, other_path): (Caller, u64)| {
-            other_path == path && (std::ptr::eq(other_site, site) || other_site == site)
+            other_path == path && (other_site == site || path == ANYWHERE)
         };
         if let Some(stray) = block.threads.iter().position(|t| !waiting(t).is_some_and(is_here)) {
             // Hardware often lets the block go on, and so does the emulator.

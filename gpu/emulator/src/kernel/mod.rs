@@ -18,6 +18,7 @@ mod ids;
 mod launch;
 mod machine;
 mod meetings;
+mod named_barriers;
 mod order;
 mod reloads;
 mod requests;
@@ -27,7 +28,7 @@ mod shadow;
 mod tally;
 pub mod thread;
 
-pub use launch::{BufferArg, Launch};
+pub use launch::{BufferArg, FrontEnd, Launch};
 
 use self::machine::Machine;
 use crate::footprint::Touch;
@@ -37,11 +38,12 @@ use crate::{Config, Error, Report};
 /// Runs `launch` to its end or to a fault that stops it, and adds what was seen to `report`.
 pub(crate) fn run(
     launch: Launch,
+    front_end: FrontEnd,
     config: &Config,
     memory: &mut Memory,
     report: &mut Report,
 ) -> Result<Vec<Touch>, Error> {
-    let mut machine = Machine::new(&launch, config, std::mem::take(memory), report);
+    let mut machine = Machine::new(&launch, front_end, config, std::mem::take(memory), report);
     machine.while_current(|| scheduler::run(&launch, config.seed));
     machine.finish(&launch, memory, report)
 }

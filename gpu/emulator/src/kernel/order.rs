@@ -8,16 +8,10 @@
 use rustc_hash::FxHashMap;
 
 use super::ids::{Kinship, Stamp, ThreadId, Time, lanes};
-use crate::limits::WARP_SIZE;
+use crate::caller::Scope;
+use crate::limits::{MAX_THREADS_PER_BLOCK, WARP_SIZE};
 
-/// Which threads a fence orders accesses for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Those of the same block.
-    Block,
-    /// All of them.
-    Device,
-}
+const MAX_WARPS: usize = MAX_THREADS_PER_BLOCK / WARP_SIZE;
 
 /// The address of an atomic, unique within a launch.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,6 +23,8 @@ pub(super) enum Place {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Source {
     Thread(ThreadId),
+    /// A block, and a warp of it.
+    Warp(usize, usize),
     Block(usize),
     /// Whatever had been released at this place.
     Link(Place),
@@ -80,6 +76,15 @@ struct WarpOrder {
     all_until: Time,
     /// After `sync_warp` of some lanes: `[i][j]` is how far lane `j` is covered for lane `i`.
     some_until: Option<Box<[[Time; WARP_SIZE]; WARP_SIZE]>>,
+    /// After a named barrier: how far each warp of the block is covered for this one.
+    warps_until: Option<Box<[Time; MAX_WARPS]>>,
+}
+
+/// What the warps that have arrived at a named barrier pass on to those that wait there.
+#[derive(Default)]
+pub(super) struct Brought {
+    warps_until: [Time; MAX_WARPS],
+    learned: Option<Learned>,
 }
 
 impl WarpOrder {
@@ -131,6 +136,28 @@ impl BlockOrder {
         }
     }
 
+    /// A warp arrives at a named barrier. Its lanes have just met, so they all know the same.
+    pub fn contribute(&self, warp: usize, now: Time, brought: &mut Brought) {
+        self.warps[warp]
+            .warps_until
+            .iter()
+            .for_each(|known| join_times(&mut brought.warps_until, known));
+        brought.warps_until[warp] = now;
+        let mut members = (0..WARP_SIZE).map(|lane| warp * WARP_SIZE + lane);
+        if let Some(learned) = members.find_map(|member| self.threads.get(&member)) {
+            brought.learned.get_or_insert_default().join(learned);
+        }
+    }
+
+    /// The `present` lanes of a warp leave a named barrier.
+    pub fn receive(&mut self, warp: usize, present: u32, brought: &Brought) {
+        join_times(self.warps[warp].warps_until.get_or_insert_default(), &brought.warps_until);
+        if let Some(learned) = &brought.learned {
+            self.threads
+                .extend(lanes(present).map(|lane| (warp * WARP_SIZE + lane, learned.clone())));
+        }
+    }
+
     /// Readies all that `thread` knows, for its next atomic write to release.
     pub fn fence(&mut self, thread: ThreadId, scope: Scope, now: Time) {
         let learned = self.threads.entry(thread.in_block()).or_default();
@@ -147,6 +174,13 @@ impl BlockOrder {
                 fenced.learn(Source::Thread(other), until);
             }
         }
+        if let Some(known) = &self.warps[thread.warp()].warps_until {
+            for (warp, &until) in
+                known.iter().enumerate().filter(|(_, until)| **until > self.barrier_time)
+            {
+                fenced.learn(Source::Warp(thread.block(), warp), until);
+            }
+        }
         fenced.join(&learned.acquired);
         fenced.join(&self.everyone.acquired);
     }
@@ -154,6 +188,10 @@ impl BlockOrder {
     fn learned_by(&self, thread: ThreadId) -> impl Iterator<Item = &Learned> {
         std::iter::once(&self.everyone).chain(self.threads.get(&thread.in_block()))
     }
+}
+
+fn join_times(times: &mut [Time; MAX_WARPS], others: &[Time; MAX_WARPS]) {
+    times.iter_mut().zip(others).for_each(|(time, &other)| *time = other.max(*time));
 }
 
 /// A thread, with all that tells which accesses come before its next one.
@@ -173,7 +211,8 @@ impl Observer<'_> {
             Kinship::OtherBlock => false,
             _ if earlier.time < order.barrier_time => true,
             Kinship::SameThread => true,
-            Kinship::SameBlock => false,
+            Kinship::SameBlock => (order.warps[thread.warp()].warps_until.as_ref())
+                .is_some_and(|known| earlier.time < known[earlier.thread.warp()]),
             Kinship::SameWarp => {
                 earlier.time
                     < order.warps[thread.warp()].until(thread.lane(), earlier.thread.lane())
@@ -217,11 +256,17 @@ pub(super) struct Releases(FxHashMap<Place, Released>);
 
 impl Releases {
     /// An atomic write. Returns whether it released anything new, at time `now`.
-    pub fn write(&mut self, place: Place, thread: ThreadId, block: &BlockOrder, now: Time) -> bool {
+    pub fn write(
+        &mut self,
+        (place, scope): (Place, Scope),
+        thread: ThreadId,
+        block: &BlockOrder,
+        now: Time,
+    ) -> bool {
         let mut is_news = false;
         for learned in block.learned_by(thread) {
             let fenced = [
-                (&learned.fenced_for_device, None),
+                (&learned.fenced_for_device, (scope == Scope::Block).then_some(thread.block())),
                 (&learned.fenced_for_block, Some(thread.block())),
             ];
             for (knowledge, audience) in fenced {
@@ -267,7 +312,11 @@ impl Releases {
             *seen_at = at;
             let released = &self.0[&place];
             let until = |source| released.until(source, thread.block(), at);
-            let sources = [Source::Thread(earlier.thread), Source::Block(earlier.thread.block())];
+            let sources = [
+                Source::Thread(earlier.thread),
+                Source::Block(earlier.thread.block()),
+                Source::Warp(earlier.thread.block(), earlier.thread.warp()),
+            ];
             if sources.into_iter().any(|source| earlier.time < until(source)) {
                 return true;
             }

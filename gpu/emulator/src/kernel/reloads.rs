@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::requests::{Instruction, Request};
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::limits::WARP_SIZE;
-use crate::site::Caller;
 use crate::{MemorySpace, Trace};
 
 #[derive(Default)]

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::running::Running;
 use crate::MemorySpace;
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::limits::WARP_SIZE;
-use crate::site::Caller;
 
 /// Requests that wait for absent lanes are kept up to this many, which bounds memory.
 const MAX_OPEN: usize = 2048;
@@ -33,7 +33,7 @@ impl Instruction {
     #[inline]
     pub fn key(self) -> u64 {
         let variant = (self.space as u64) << 7 | (self.action as u64) << 5 | u64::from(self.width);
-        std::ptr::from_ref(self.site).addr() as u64 ^ variant << 52
+        self.site.address() ^ variant << 52
     }
 }
 

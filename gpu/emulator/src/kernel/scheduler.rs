@@ -216,7 +216,7 @@ impl Machine {
         let (warp, lane) = (&mut block.warps[running.thread.warp()], 1 << running.thread.lane());
         match thread.state {
             State::Ready => return,
-            State::AtBarrier { .. } => {}
+            State::AtBarrier { .. } | State::AtNamedBarrier(..) => {}
             State::InWarpCall(_) => warp.in_warp_call |= lane,
             State::Done(_) => warp.done |= lane,
         }

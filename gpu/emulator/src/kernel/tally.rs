@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::cost::{cost, costs_the_same};
 use super::requests::{Instruction, Request};
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::limits::WARP_SIZE;
-use crate::site::Caller;
 use crate::{AccessPattern, Counters, KernelReport, LineCounters, MemorySpace, Site, Traffic};
 
 struct AccessTally {

@@ -1,10 +1,10 @@
 //! Faults of copies and products that run in the background.
 
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::kernel::address::Address;
 use crate::kernel::machine::Machine;
 use crate::kernel::requests::Instruction;
-use crate::site::Caller;
 use crate::{Finding, Kind, MemorySpace, Site};
 
 impl Machine {
@@ -18,16 +18,23 @@ impl Machine {
         let thread = self.running.thread;
         self.fault(Kind::DataRace, [started_at, access.site], self.rank_of(thread), |machine| {
             let element = machine.naming(MemorySpace::Shared, address.buffer).element(address.offset);
+            let (language, barrier) = (machine.language, machine.language.barrier());
             let (work, help) = match did {
                 Action::Read => (
                     "a warpgroup product may still read it",
-                    "call `warpgroup::wait` for that product, and then `sync_threads()`, before the \
-                     operand is replaced",
+                    format!(
+                        "call `{}` for that product, and then {barrier}, before the operand is replaced",
+                        language.pick("warpgroup::wait", "wgmma.wait_group")
+                    ),
                 ),
                 _ => (
                     "a copy to it may still be on its way",
-                    "the thread that starts a copy calls `pipeline::commit`, and later a \
-                     `pipeline::wait` that covers the group; other threads need `sync_threads()` after that",
+                    format!(
+                        "the thread that starts a copy calls `{}`, and later a `{}` that covers the group; other \
+                         threads need {barrier} after that",
+                        language.pick("pipeline::commit", "__pipeline_commit"),
+                        language.pick("pipeline::wait", "__pipeline_wait_prior")
+                    ),
                 ),
             };
             Finding::new(Kind::DataRace, format!("{element} is used while {work}"))
@@ -46,24 +53,31 @@ impl Machine {
         write: Caller,
     ) {
         self.fault(Kind::DataRace, [write, product], 0, |machine| {
-            let element = machine.naming(MemorySpace::Shared, address.buffer).element(address.offset);
+            let element =
+                machine.naming(MemorySpace::Shared, address.buffer).element(address.offset);
             Finding::new(Kind::DataRace, format!("a warpgroup product may see an old {element}"))
                 .label(Site::from(product), "(2) the product reads it")
                 .label(Site::from(write), "(1) written here, and not published")
-                .help("call `warpgroup::publish_operands()` in the writing thread, before the barrier")
+                .help(format!(
+                    "call `{}` in the writing thread, before the barrier",
+                    machine.language.pick("warpgroup::publish_operands()", "fence.proxy.async")
+                ))
         });
     }
 
     #[cold]
     pub(in crate::kernel) fn unfinished_sums(&mut self, read: Caller, started_at: Caller) {
-        self.fault(Kind::DataRace, [started_at, read], 0, |_| {
+        self.fault(Kind::DataRace, [started_at, read], 0, |machine| {
             Finding::new(
                 Kind::DataRace,
                 "sums are read while a warpgroup product may still write them",
             )
             .label(Site::from(read), "(2) read here")
             .label(Site::from(started_at), "(1) started here, and not waited for yet")
-            .help("call `warpgroup::wait::<N>()` first, where N counts the groups started since")
+            .help(format!(
+                "call `{}` first, where N counts the groups started since",
+                machine.language.pick("warpgroup::wait::<N>()", "wgmma.wait_group N")
+            ))
         });
     }
 

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::counted;
+use crate::caller::Caller;
 use crate::kernel::address::Address;
-use crate::kernel::launch::{TOO_MUCH_SHARED_HELP, too_much_shared};
+use crate::kernel::launch::{too_much_shared, too_much_shared_help};
 use crate::kernel::machine::Machine;
 use crate::kernel::requests::Instruction;
 use crate::shape::tuple;
-use crate::site::Caller;
 use crate::{Finding, Kind, MemorySpace, Site};
 
 impl Machine {
     /// `describe` gives the finding, but for its label on the access to `element`.
-    fn access_fault(
+    pub(super) fn access_fault(
         &mut self,
         kind: Kind,
         instruction: Instruction,
@@ -38,7 +38,7 @@ impl Machine {
     ) {
         self.access_fault(Kind::OutOfBounds, instruction, |machine| {
             let naming = machine.naming(instruction.space, start.buffer);
-            let buffer = match start.offset / naming.element_bytes {
+            let buffer = match start.offset / naming.element_bytes() {
                 0 => format!("`{}`", naming.name),
                 first => format!("the part of `{}` from element {first} on", naming.name),
             };
@@ -56,13 +56,21 @@ impl Machine {
                 ),
             };
             let finding = Finding::new(Kind::OutOfBounds, message);
+            let finding = match naming.is_typed() {
+                true => finding,
+                false => finding.note(format!(
+                    "elements are counted in units of {}, through all dimensions and fields",
+                    counted(naming.element_bytes(), "byte")
+                )),
+            };
             let is_shared = instruction.space == MemorySpace::Shared;
             let finding = if is_shared && machine.shared[start.buffer].declaration.is_none() {
-                let (bytes, element_bytes) = (machine.launch_shared_bytes, naming.element_bytes);
+                let (bytes, element_bytes) = (machine.launch_shared_bytes, naming.element_bytes());
                 finding
                     .label(Site::from(machine.caller), format!("the launch gave it {}", counted(bytes, "byte")))
                     .help(format!(
-                        "set the size with `Launch::shared_bytes`: it is in bytes, {element_bytes} for each element"
+                        "set the size with {}: it is in bytes, {element_bytes} for each element",
+                        machine.language.pick("`Launch::shared_bytes`", "the launch's third argument, `<<<grid, block, bytes>>>`")
                     ))
             } else if instruction.space == MemorySpace::Global {
                 finding.note(format!("the launch has a grid of {} with blocks of {}", machine.grid_shape, machine.block_shape)).help(
@@ -139,7 +147,7 @@ impl Machine {
                 "a {width}-byte access at {element} starts {} past a multiple of {width}",
                 counted(offset % width, "byte")
             );
-            let count = (width / naming.element_bytes).max(1);
+            let count = (width / naming.element_bytes()).max(1);
             let finding = Finding::new(Kind::Misaligned, message).help(format!(
                 "a wide access must start at a multiple of {count} elements; where rows are not a \
                  multiple of {count} long, access single elements"
@@ -150,6 +158,10 @@ impl Machine {
 
     #[cold]
     pub(in crate::kernel) fn uninitialized(&mut self, instruction: Instruction, address: Address) {
+        // Libraries move whole tiles through shared memory, and drop the part that lies past the data's end.
+        if instruction.space == MemorySpace::Shared && instruction.site.is_in_library() {
+            return;
+        }
         self.access_fault(Kind::UninitializedRead, instruction, |machine| {
             let element = machine.naming(instruction.space, address.buffer).element(address.offset);
             let help = match instruction.space {
@@ -174,7 +186,7 @@ impl Machine {
 
     /// The unwritten bytes that a read has met, from the start of their element, unless that is all of it.
     fn gap_in_element(&self, instruction: Instruction, address: Address) -> Option<Range<usize>> {
-        let element_bytes = self.naming(instruction.space, address.buffer).element_bytes;
+        let element_bytes = self.naming(instruction.space, address.buffer).element_bytes();
         let (initialized, origin, len) = if instruction.space == MemorySpace::Shared {
             let array = &self.shared[address.buffer];
             (&array.initialized, 0, array.bytes.len())
@@ -182,8 +194,8 @@ impl Machine {
             let (index, origin) = self.globals.parameters[address.buffer].target?;
             (&self.globals.bound[index].initialized, origin, self.globals.bound[index].len)
         };
-        let read = origin + address.offset;
-        let start = read - address.offset % element_bytes;
+        let read = origin.wrapping_add(address.offset);
+        let start = read.checked_sub(address.offset % element_bytes)?;
         let gaps = initialized.runs(start..len.min(start + element_bytes), false);
         let gap = gaps.into_iter().find(|gap| gap.end > read)?;
         (gap.len() < element_bytes).then(|| gap.start - start..gap.end - start)
@@ -197,7 +209,7 @@ impl Machine {
                 format!("`{}` {}", machine.name, too_much_shared(bytes, limit)),
             )
             .label(Site::from(site), "this array passes the limit")
-            .help(TOO_MUCH_SHARED_HELP)
+            .help(too_much_shared_help(machine.language))
         });
     }
 }

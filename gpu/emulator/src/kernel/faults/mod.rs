@@ -2,6 +2,7 @@
 
 mod background;
 mod memory;
+mod pointers;
 mod races;
 mod threads;
 
@@ -10,8 +11,8 @@ pub(super) use races::{Access, Race};
 use super::fault_list::Entry;
 use super::ids::ThreadId;
 use super::machine::Machine;
-use crate::site::Caller;
-use crate::{Finding, Kind};
+use crate::caller::Caller;
+use crate::{Finding, Kind, Label, Site};
 
 impl Machine {
     /// Counts one instance of a fault. The instance with the highest `rank` is the one shown.
@@ -21,20 +22,34 @@ impl Machine {
         sites: [Caller; 2],
         rank: u64,
         describe: impl FnOnce(&Self) -> Finding,
-    ) {
+    ) -> &mut Entry {
+        let describe = |machine: &Self| {
+            let finding = sites.iter().fold(describe(machine), with_callers);
+            Entry { finding, rank, is_warning: false }
+        };
         let mut lines = sites.map(|site| (site.file(), site.line()));
         lines.sort_unstable();
         let Some(&position) = self.faults.positions.get(&(kind, lines)) else {
-            let finding = describe(self);
+            let entry = describe(self);
             self.faults.positions.insert((kind, lines), self.faults.entries.len());
-            self.faults.entries.push(Entry { finding, rank });
-            return;
+            return self.faults.entries.push_mut(entry);
         };
         let count = self.faults.entries[position].finding.count + 1;
         if rank > self.faults.entries[position].rank {
-            self.faults.entries[position] = Entry { finding: describe(self), rank };
+            self.faults.entries[position] = describe(self);
         }
         self.faults.entries[position].finding.count = count;
+        &mut self.faults.entries[position]
+    }
+
+    /// A fault of the running thread, which `finding` describes but for its place.
+    pub(super) fn thread_fault(&mut self, site: Caller, mut finding: Finding) {
+        let thread = self.running.thread;
+        self.fault(finding.kind, [site; 2], self.rank_of(thread), |machine| {
+            let text = format!("in {}", machine.who(thread));
+            finding.labels.insert(0, Label { site: site.into(), text });
+            finding
+        });
     }
 
     /// Prefers the lowest thread, so that the example does not depend on the schedule.
@@ -50,6 +65,25 @@ impl Machine {
             _ => format!("{in_block} of block {}", self.grid_shape.name(thread.block())),
         }
     }
+}
+
+/// Says which library function an interpreted instruction lies in, and which calls lead to its line.
+fn with_callers(mut finding: Finding, site: &Caller) -> Finding {
+    const MOST_CALLS: usize = 4;
+    let Some(spot) = site.spot() else { return finding };
+    let line = spot.line;
+    let within = spot.within.map(|function| format!("line {line} does this inside `{function}`"));
+    let calls = std::iter::successors(spot.called, |(_, from)| from.spot()?.called);
+    let calls: Vec<_> = (calls.take(MOST_CALLS))
+        .map(|(function, from)| format!("in `{function}`, called at {}", Site::from(from)))
+        .collect();
+    let calls = (!calls.is_empty()).then(|| format!("line {line} is {}", calls.join(", ")));
+    for note in within.into_iter().chain(calls) {
+        if !finding.notes.contains(&note) {
+            finding.notes.push(note);
+        }
+    }
+    finding
 }
 
 /// "1 element", or "5 elements".

@@ -1,11 +1,11 @@
 //! Two accesses that nothing orders.
 
 use crate::action::Action;
+use crate::caller::{Caller, Scope, Strength};
 use crate::kernel::address::Address;
 use crate::kernel::ids::{Kinship, ThreadId};
 use crate::kernel::machine::Machine;
-use crate::site::Caller;
-use crate::{Finding, Kind, MemorySpace, Site};
+use crate::{Finding, Kind, Language, MemorySpace, Site};
 
 #[derive(Clone, Copy)]
 pub(in crate::kernel) struct Access {
@@ -28,6 +28,35 @@ impl Race {
         self.earlier.thread.kinship(self.later.thread)
     }
 
+    fn either(&self, test: impl Fn(Strength, Action) -> bool) -> bool {
+        [self.earlier, self.later].iter().any(|access| test(access.site.strength(), access.action))
+    }
+
+    fn leaves_its_scope(&self) -> bool {
+        self.kinship() == Kinship::OtherBlock
+            && self.either(|strength, _| {
+                matches!(
+                    strength,
+                    Strength::Atomic(Scope::Block) | Strength::AtomicLoad(Scope::Block)
+                )
+            })
+    }
+
+    /// Whether PTX lets the two meet, because both are atomic or `volatile`. The exception is a `volatile` store
+    /// that stands in for a barrier, as it did when the lanes of a warp ran in lockstep.
+    fn is_allowed(&self) -> bool {
+        let writes = self.either(|strength, action| {
+            action != Action::Read && !matches!(strength, Strength::AtomicLoad(_))
+        });
+        let lacks_barrier = (self.space == MemorySpace::Shared
+            || self.kinship() == Kinship::SameWarp)
+            && self.either(|strength, action| {
+                (strength, action) == (Strength::Volatile, Action::Write)
+            });
+        let is_weak = self.either(|strength, _| strength == Strength::Weak);
+        !writes || !(is_weak || lacks_barrier || self.leaves_its_scope())
+    }
+
     /// Whether both threads store from one place in the source, as with a shared `+=`.
     fn has_two_owners(&self) -> bool {
         let both_write = self.earlier.action == Action::Write && self.later.action == Action::Write;
@@ -38,6 +67,9 @@ impl Race {
 impl Machine {
     #[cold]
     pub(in crate::kernel) fn race(&mut self, race: Race) {
+        if race.is_allowed() {
+            return;
+        }
         // The repair must cover the least related threads, so they make the example.
         let rank = u64::from(race.has_two_owners()) << 40
             | (race.kinship() as u64) << 32
@@ -67,15 +99,27 @@ impl Machine {
                 .note("they are in one warp, but sharing a warp is not synchronisation: lanes may run apart"),
             _ => finding.note("no barrier lies between the two, so either may come first"),
         };
-        finding.help(if race.has_two_owners() {
-            "give each element one owner, or combine the values with an atomic such as `atomic_add`"
+        let finding = match race.either(|strength, _| strength == Strength::Volatile) {
+            true => finding.note(
+                "`volatile` keeps a value out of registers, but makes no thread wait for another",
+            ),
+            false => finding,
+        };
+        finding.help(if race.leaves_its_scope() {
+            "an atomic of block scope, such as `atomicAdd_block`, is atomic only within its block; use the one \
+             without `_block`"
                 .to_owned()
+        } else if race.has_two_owners() {
+            let atomic = self.language.pick("atomic_add", "atomicAdd");
+            format!("give each element one owner, or combine the values with an atomic such as `{atomic}`")
         } else if race.kinship() == Kinship::OtherBlock {
-            "do the two steps in two launches, and keep a launch's output apart from what other \
-             blocks read; within one launch it takes `thread_fence()` and an atomic"
-                .to_owned()
+            let fence = self.language.pick("thread_fence", "__threadfence");
+            format!(
+                "do the two steps in two launches, and keep a launch's output apart from what other \
+                 blocks read; within one launch it takes `{fence}()` and an atomic"
+            )
         } else {
-            barrier_advice(first.site, second.site, race.kinship())
+            barrier_advice(first.site, second.site, race.kinship(), self.language)
         })
     }
 
@@ -93,7 +137,7 @@ impl Machine {
     }
 }
 
-fn barrier_advice(first: Caller, second: Caller, kinship: Kinship) -> String {
+fn barrier_advice(first: Caller, second: Caller, kinship: Kinship, language: Language) -> String {
     let (from, to) = (first.line(), second.line());
     let place = if first.file() != second.file() {
         "between the two accesses".to_owned()
@@ -104,7 +148,11 @@ fn barrier_advice(first: Caller, second: Caller, kinship: Kinship) -> String {
     } else {
         format!("after line {from}, before line {to} runs again")
     };
-    let within_warp =
-        if kinship == Kinship::SameWarp { "; `sync_warp` will do within a warp" } else { "" };
-    format!("put `sync_threads()` {place}, where every thread reaches it{within_warp}")
+    let within_warp = match kinship {
+        Kinship::SameWarp => {
+            format!("; `{}` will do within a warp", language.pick("sync_warp", "__syncwarp()"))
+        }
+        _ => String::new(),
+    };
+    format!("put {} {place}, where every thread reaches it{within_warp}", language.barrier())
 }

@@ -1,11 +1,12 @@
 //! Threads that fail to meet, panic or never end.
 
 use super::counted;
-use crate::kernel::block::{State, WarpCall};
+use crate::caller::Caller;
+use crate::kernel::block::{Arrival, State, WarpCall};
+use crate::kernel::fault_list::Entry;
 use crate::kernel::ids::{ThreadId, lanes};
 use crate::kernel::machine::{Machine, RESIDENT_BLOCKS};
 use crate::limits::WARP_SIZE;
-use crate::site::Caller;
 use crate::{Finding, Kind, Panic, Site};
 
 const MASK_HELP: &str = "every lane in the mask must make the same call with the same mask; let all \
@@ -44,10 +45,11 @@ impl Machine {
                 }
                 _ => finding.label(Site::from(other_site), format!("{stray} waits here instead")),
             };
-            finding.note("a GPU may tolerate this, hang, or let threads through too early").help(
-                "keep `sync_threads()` where all threads of the block reach it equally often: put \
-                 the condition around the work, not around the barrier",
-            )
+            finding.note("a GPU may tolerate this, hang, or let threads through too early").help(format!(
+                "keep {} where all threads of the block reach it equally often: put the condition around the \
+                 work, not around the barrier",
+                machine.language.barrier()
+            ))
         });
     }
 
@@ -64,7 +66,7 @@ impl Machine {
         let warp = &block.warps[thread.warp()];
         let missing = lanes(call.mask & warp.existing & !warp.done).find_map(|lane| {
             match block.threads[thread.warp() * WARP_SIZE + lane].state {
-                State::AtBarrier { site, .. } => {
+                State::AtBarrier { site, .. } | State::AtNamedBarrier(site, _) => {
                     Some((site, format!("lane {lane} waits here instead")))
                 }
                 State::InWarpCall(other) if (other.mask, other.name) != (call.mask, call.name) => {
@@ -90,7 +92,30 @@ impl Machine {
         });
     }
 
-    fn warp_misuse(&mut self, call: WarpCall, message: impl FnOnce() -> String) {
+    /// No thread of the block can run, and `thread` waits at a barrier for only some warps.
+    pub(in crate::kernel) fn named_deadlock(
+        &mut self,
+        slot: usize,
+        thread: usize,
+        site: Caller,
+        arrival: Arrival,
+    ) {
+        self.faults.halted = true;
+        self.fault(Kind::BarrierDivergence, [site; 2], 0, |machine| {
+            let (block, Arrival { barrier, threads, .. }) = (&machine.blocks[slot], arrival);
+            let arrived = block.named_barriers[&barrier].arrived;
+            let message =
+                format!("barrier {barrier} waits for {threads} threads, and only {arrived} come");
+            Finding::new(Kind::BarrierDivergence, message)
+                .label(
+                    Site::from(site),
+                    format!("{} waits here", machine.who(ThreadId::new(block.number, thread))),
+                )
+                .help("the count is of all threads that arrive or wait, in whole warps of 32")
+        });
+    }
+
+    fn warp_misuse(&mut self, call: WarpCall, message: impl FnOnce() -> String) -> &mut Entry {
         let thread = self.running.thread;
         self.fault(Kind::WarpMisuse, [call.site; 2], self.rank_of(thread), |machine| {
             Finding::new(Kind::WarpMisuse, message())
@@ -100,7 +125,7 @@ impl Machine {
                 )
                 .note("the result is undefined, even if a GPU often gives a harmless one")
                 .help(MASK_HELP)
-        });
+        })
     }
 
     pub(in crate::kernel) fn outside_own_mask(&mut self, call: WarpCall) {
@@ -110,7 +135,7 @@ impl Machine {
         });
     }
 
-    pub(in crate::kernel) fn absent_source(&mut self, call: WarpCall, source: usize) {
+    pub(in crate::kernel) fn absent_source(&mut self, call: WarpCall, source: usize) -> &mut Entry {
         let existing = self.blocks[self.running.slot].warps[self.running.thread.warp()].existing;
         let why = if call.mask & 1 << source == 0 {
             "is not in the mask"
@@ -121,7 +146,7 @@ impl Machine {
         };
         self.warp_misuse(call, || {
             format!("`{}` reads lane {source}, which {why} {:#010x}", call.name, call.mask)
-        });
+        })
     }
 
     pub(in crate::kernel) fn panicked(&mut self, panic: Panic) {

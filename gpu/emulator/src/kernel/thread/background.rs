@@ -3,15 +3,14 @@
 //! From its start until its thread waits for it, such work has a [`Claim`] on its words of shared
 //! memory. An access that conflicts with a claim is a fault, whatever barriers lie between.
 
-use std::panic::Location;
-
+use super::At;
 use crate::MemorySpace::{Global, Shared};
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::kernel::address::Address;
 use crate::kernel::backlog::{Backlog, Claim, Pending};
 use crate::kernel::machine::{Machine, with_machine};
 use crate::kernel::requests::Instruction;
-use crate::site::Caller;
 
 const WORD_BYTES: usize = 4;
 /// The bytes of one line of an operand, for eight steps along K.
@@ -37,7 +36,7 @@ pub struct Group {
 /// Starts a copy of `width` bytes. They move at once, and nobody may look before the wait.
 #[track_caller]
 pub fn copy_async(to: Address, from: Address, width: usize) {
-    let site = Location::caller();
+    let site = Caller::here();
     with_machine(|machine| {
         let source = machine.access(Global, from, width, Action::Read, site);
         let target = machine.access(Shared, to, width, Action::Write, site);
@@ -52,35 +51,13 @@ pub fn copy_async(to: Address, from: Address, width: usize) {
 /// The thread's position in its warpgroup, which must be whole.
 #[track_caller]
 pub fn join_warpgroup() -> usize {
-    let site = Location::caller();
-    with_machine(|machine| {
-        let thread = machine.running.thread.in_block();
-        if (thread + 1).next_multiple_of(WARPGROUP_THREADS) > machine.block_shape.count() {
-            machine.short_warpgroup(site);
-        }
-        thread % WARPGROUP_THREADS
-    })
+    At::here().join_warpgroup()
 }
 
 /// Checks and counts a product's read of 16 bytes, which lasts until the thread waits for it.
 #[track_caller]
 pub fn hold_operand(address: Address) {
-    let site = Location::caller();
-    with_machine(|machine| {
-        if machine.access(Shared, address, RUN_BYTES, Action::Read, site).is_none() {
-            return;
-        }
-        machine.claim(Queue::Products, address, RUN_BYTES, Action::Read, site);
-        let threads = &machine.blocks[machine.running.slot].threads;
-        let writes = machine.shared[address.buffer].shadow.writes_to(address.offset, RUN_BYTES);
-        let unpublished = writes
-            .iter()
-            .filter(|write| write.time >= threads[write.thread.in_block()].published_until)
-            .find_map(|write| write.site);
-        if let Some(write) = unpublished {
-            machine.unpublished_operand(address, site, write);
-        }
-    });
+    At::here().hold_operand(address);
 }
 
 /// The 16 bytes that some thread of the warpgroup passes to [`hold_operand`].
@@ -105,12 +82,7 @@ pub fn publish_operands() {
 /// Closes the group of all that the thread has started in `queue` since the last one.
 #[track_caller]
 pub fn commit(queue: Queue) -> Group {
-    let site = Location::caller();
-    with_machine(|machine| {
-        let backlog = machine.backlog(queue);
-        backlog.committed += 1;
-        Group { number: backlog.committed - 1, site }
-    })
+    At::here().commit(queue)
 }
 
 /// Finishes the thread's groups in `queue`, but for the newest `pending`.
@@ -134,12 +106,61 @@ pub fn wait(queue: Queue, pending: usize) {
 /// Checks that the thread has waited for the products of `group`.
 #[track_caller]
 pub fn read_sums(group: Group) {
-    let site = Location::caller();
-    with_machine(|machine| {
-        if group.number >= machine.backlog(Queue::Products).finished {
-            machine.unfinished_sums(site, group.site);
-        }
-    });
+    At::here().read_sums(group);
+}
+
+impl At {
+    /// See [`join_warpgroup`].
+    pub fn join_warpgroup(self) -> usize {
+        let site = self.0;
+        with_machine(|machine| {
+            let thread = machine.running.thread.in_block();
+            if (thread + 1).next_multiple_of(WARPGROUP_THREADS) > machine.block_shape.count() {
+                machine.short_warpgroup(site);
+            }
+            thread % WARPGROUP_THREADS
+        })
+    }
+
+    /// See [`hold_operand`].
+    pub fn hold_operand(self, address: Address) {
+        let site = self.0;
+        with_machine(|machine| {
+            if machine.access(Shared, address, RUN_BYTES, Action::Read, site).is_none() {
+                return;
+            }
+            machine.claim(Queue::Products, address, RUN_BYTES, Action::Read, site);
+            let threads = &machine.blocks[machine.running.slot].threads;
+            let writes = machine.shared[address.buffer].shadow.writes_to(address.offset, RUN_BYTES);
+            let unpublished = writes
+                .iter()
+                .filter(|write| write.time >= threads[write.thread.in_block()].published_until)
+                .find_map(|write| write.site);
+            if let Some(write) = unpublished {
+                machine.unpublished_operand(address, site, write);
+            }
+        });
+    }
+
+    /// See [`commit`].
+    pub fn commit(self, queue: Queue) -> Group {
+        let site = self.0;
+        with_machine(|machine| {
+            let backlog = machine.backlog(queue);
+            backlog.committed += 1;
+            Group { number: backlog.committed - 1, site }
+        })
+    }
+
+    /// See [`read_sums`].
+    pub fn read_sums(self, group: Group) {
+        let site = self.0;
+        with_machine(|machine| {
+            if group.number >= machine.backlog(Queue::Products).finished {
+                machine.unfinished_sums(site, group.site);
+            }
+        });
+    }
 }
 
 impl Machine {
@@ -154,7 +175,7 @@ impl Machine {
         &mut array.claims[address.offset / WORD_BYTES..][..width.div_ceil(WORD_BYTES)]
     }
 
-    fn claim(
+    pub(super) fn claim(
         &mut self,
         queue: Queue,
         address: Address,

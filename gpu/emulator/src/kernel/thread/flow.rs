@@ -1,11 +1,10 @@
 //! Follows a thread through loops and calls. `#[kernel]` and `#[device]` insert these.
 
-use std::panic::Location;
-
+use super::At;
+use crate::caller::Caller;
 use crate::kernel::block::State;
 use crate::kernel::machine::{Machine, try_with_machine};
 use crate::kernel::scheduler::suspend;
-use crate::site::Caller;
 
 /// An odd number with well-mixed bits: 2^64 divided by the golden ratio.
 const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -14,7 +13,7 @@ const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 #[inline]
 fn branch_off(site: Caller) -> (u64, u64) {
     let outer = try_with_machine(|machine| machine.running.path).unwrap_or(0);
-    let mixed = (outer ^ std::ptr::from_ref(site).addr() as u64).wrapping_mul(MIX);
+    let mixed = (outer ^ site.address()).wrapping_mul(MIX);
     (outer, mixed ^ mixed >> 29)
 }
 
@@ -31,7 +30,7 @@ impl Loop {
     #[inline]
     #[track_caller]
     pub fn enter() -> Self {
-        let site = Location::caller();
+        let site = Caller::here();
         let (outer, inner) = branch_off(site);
         Self { site, outer, inner, iterations: 0 }
     }
@@ -73,7 +72,7 @@ impl Call {
     #[inline]
     #[track_caller]
     pub fn enter() -> Self {
-        let (outer, inner) = branch_off(Location::caller());
+        let (outer, inner) = branch_off(Caller::here());
         try_with_machine(|machine| machine.running.path = inner);
         Self { outer }
     }
@@ -103,8 +102,14 @@ pub fn spend_fuel() {
 /// Goes before a kernel's `return`, so that a report can say where threads left.
 #[track_caller]
 pub fn leave() {
-    let site = Location::caller();
-    try_with_machine(|machine| machine.set_state(State::Done(Some(site))));
+    At::here().leave();
+}
+
+impl At {
+    /// See [`leave`].
+    pub fn leave(self) {
+        try_with_machine(|machine| machine.set_state(State::Done(Some(self.0))));
+    }
 }
 
 impl Machine {

@@ -1,19 +1,18 @@
 //! A thread's loads, stores and atomics.
 
-use std::panic::Location;
 use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
 use super::Scope;
 use crate::action::Action;
+use crate::caller::Caller;
 use crate::kernel::address::Address;
 use crate::kernel::buffers::{Naming, SharedArray};
 use crate::kernel::machine::{Machine, try_with_machine, with_machine};
 use crate::kernel::requests::Instruction;
 use crate::kernel::scheduler::suspend;
 use crate::kernel::{BufferArg, debugger};
-use crate::site::Caller;
 use crate::{MemorySpace, limits};
 
 /// The widest access that hardware has.
@@ -47,7 +46,7 @@ pub fn declare_shared(
     element_bytes: usize,
     shape: &[usize],
 ) -> Address {
-    let site = Location::caller();
+    let site = Caller::here();
     with_machine(|machine| {
         machine.shared_array(Some(declaration), name, element_bytes, shape, site)
     })
@@ -56,7 +55,7 @@ pub fn declare_shared(
 /// The start of the block's launch-sized shared memory, and its size in bytes.
 #[track_caller]
 pub fn launch_shared(name: &'static str, element_bytes: usize) -> (Address, usize) {
-    let site = Location::caller();
+    let site = Caller::here();
     with_machine(|machine| {
         (machine.shared_array(None, name, element_bytes, &[], site), machine.launch_shared_bytes)
     })
@@ -85,7 +84,7 @@ const fn width_of<T>() -> usize {
 #[inline(always)]
 #[track_caller]
 pub fn read<T: Pod>(space: MemorySpace, address: Address) -> T {
-    let site = Location::caller();
+    let site = Caller::here();
     if space == MemorySpace::Shared {
         // Left to itself, the compiler may make this a call, which slows a tiled kernel by a quarter.
         let settled = try_with_machine(
@@ -110,7 +109,7 @@ pub fn read<T: Pod>(space: MemorySpace, address: Address) -> T {
 #[inline(always)]
 #[track_caller]
 pub fn write<T: Pod>(space: MemorySpace, address: Address, value: T) {
-    if let Some(bytes) = checked_write(space, address, width_of::<T>(), Location::caller()) {
+    if let Some(bytes) = checked_write(space, address, width_of::<T>(), Caller::here()) {
         // SAFETY: `access` vouches for this many bytes.
         unsafe { bytes.cast::<T>().write_unaligned(value) }
     }
@@ -157,7 +156,7 @@ pub fn atomic<T: Pod>(
     ordering: Ordering,
     update: impl FnOnce(T) -> Option<T>,
 ) -> T {
-    let site = Location::caller();
+    let site = Caller::here();
     // Other threads get in between any two atomics, so that a lock or a spin can make progress.
     suspend();
     let Some(bytes) = with_machine(|machine| {
@@ -170,7 +169,7 @@ pub fn atomic<T: Pod>(
     if let Some(new) = update(old) {
         // SAFETY: as above; `update` is plain arithmetic, so no other thread has run since.
         unsafe { bytes.cast::<T>().write_unaligned(new) };
-        with_machine(|machine| machine.release(space, address));
+        with_machine(|machine| machine.release(space, address, Scope::Device));
     }
     old
 }
@@ -187,7 +186,7 @@ pub fn out_of_bounds(
     writes: bool,
 ) {
     let action = if writes { Action::Write } else { Action::Read };
-    let instruction = Instruction { site: Location::caller(), space, action, width: 0 };
+    let instruction = Instruction { site: Caller::here(), space, action, width: 0 };
     with_machine(|machine| machine.out_of_bounds(instruction, start, index, shape, count));
 }
 
@@ -196,7 +195,7 @@ pub fn out_of_bounds(
 #[track_caller]
 pub fn outside_array(space: MemorySpace, start: Address, index: usize, len: usize, writes: bool) {
     let action = if writes { Action::Write } else { Action::Read };
-    let instruction = Instruction { site: Location::caller(), space, action, width: 0 };
+    let instruction = Instruction { site: Caller::here(), space, action, width: 0 };
     with_machine(|machine| machine.outside_array(instruction, start, index, len));
 }
 
@@ -228,15 +227,16 @@ impl Machine {
         };
         let end =
             arrays.last().map_or(0, |&last| self.shared[last].base + self.shared[last].bytes.len());
-        let naming =
-            Naming { name, element_bytes, inner_shape: shape.iter().skip(1).copied().collect() };
-        self.shared.push(SharedArray::new(
-            naming,
-            declaration,
-            end.next_multiple_of(MAX_WIDTH),
-            len,
-        ));
-        let array = self.shared.len() - 1;
+        let naming = Naming::new(name, element_bytes, shape.get(1..).unwrap_or_default());
+        self.add_shared(
+            SharedArray::new(naming, declaration, end.next_multiple_of(MAX_WIDTH), len),
+            site,
+        )
+    }
+
+    pub(super) fn add_shared(&mut self, array: SharedArray, site: Caller) -> Address {
+        self.shared.push(array);
+        let (slot, array) = (self.running.slot, self.shared.len() - 1);
         self.blocks[slot].shared.push(array);
         debugger::show_shared(array, self.shared[array].bytes.as_ptr());
 
@@ -250,7 +250,7 @@ impl Machine {
         parameter(array)
     }
 
-    fn start_atomic(
+    pub(super) fn start_atomic(
         &mut self,
         space: MemorySpace,
         address: Address,
@@ -270,13 +270,17 @@ impl Machine {
             self.mark_initialized(space, address, width);
         } else {
             // First, so that the check below knows what the releasing thread did to this element.
-            let (place, now) = (self.place(space, address), self.now());
-            let order = &mut self.blocks[self.running.slot].order;
-            if self.releases.read(place, self.running.thread, order, now) {
-                self.acquire_earlier_atomics(space, address, width);
-            }
+            self.acquire(space, address, width);
         }
         self.access(space, address, width, Action::Atomic, site)
+    }
+
+    pub(super) fn acquire(&mut self, space: MemorySpace, address: Address, width: usize) {
+        let (place, now) = (self.place(space, address), self.now());
+        let order = &mut self.blocks[self.running.slot].order;
+        if self.releases.read(place, self.running.thread, order, now) {
+            self.acquire_earlier_atomics(space, address, width);
+        }
     }
 
     /// A thread that acquires a counter also follows the atomics that gave it its value. So the last
@@ -284,29 +288,30 @@ impl Machine {
     fn acquire_earlier_atomics(&mut self, space: MemorySpace, address: Address, width: usize) {
         if space == MemorySpace::Shared {
             self.shared[address.buffer].shadow.forget_atomics(address.offset, width);
-        } else if let Some((index, start)) = self.globals.parameters[address.buffer].target
+        } else if let Some((index, offset)) = self.globals.parameters[address.buffer].reach(address)
             && let Some(shadow) = &mut self.globals.bound[index].shadow
         {
-            shadow.forget_atomics(start + address.offset, width);
+            shadow.forget_atomics(offset, width);
         }
     }
 
-    fn mark_initialized(&mut self, space: MemorySpace, address: Address, width: usize) {
+    pub(super) fn mark_initialized(&mut self, space: MemorySpace, address: Address, width: usize) {
         if space == MemorySpace::Shared {
             self.shared[address.buffer]
                 .initialized
                 .set(address.offset..address.offset + width, true);
-        } else if let Some((index, start)) = self.globals.parameters[address.buffer].target {
+        } else if let Some((index, offset)) = self.globals.parameters[address.buffer].reach(address)
+        {
             let bound = &mut self.globals.bound[index];
-            let end = (start + address.offset + width).min(bound.len);
-            bound.initialized.set((start + address.offset).min(end)..end, true);
+            let end = (offset + width).min(bound.len);
+            bound.initialized.set(offset.min(end)..end, true);
         }
     }
 
-    fn release(&mut self, space: MemorySpace, address: Address) {
+    pub(super) fn release(&mut self, space: MemorySpace, address: Address, scope: Scope) {
         let (place, next) = (self.place(space, address), self.now().saturating_add(1));
         if self.releases.write(
-            place,
+            (place, scope),
             self.running.thread,
             &self.blocks[self.running.slot].order,
             next,

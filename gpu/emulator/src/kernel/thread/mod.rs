@@ -4,11 +4,11 @@
 //! `#[device]` function also meets when the host calls it.
 
 mod background;
+mod endings;
 mod flow;
 mod memory;
+pub mod raw;
 mod warp;
-
-use std::panic::Location;
 
 pub use background::{
     Group, Queue, commit, copy_async, hold_operand, join_warpgroup, peek_operand, publish_operands,
@@ -22,13 +22,14 @@ pub use memory::{
 pub use warp::{exchange, shuffle, sync_warp, whole_warp};
 
 pub use super::address::Address;
-use super::block::State;
+use super::block::{ANYWHERE, State};
+pub use super::block::{Arrival, Votes};
 pub use super::exchange::Exchange;
 use super::machine::{Machine, with_machine};
-pub use super::order::Scope;
 use super::scheduler::suspend;
 use crate::Site;
-use crate::site::Caller;
+use crate::caller::Caller;
+pub use crate::caller::Scope;
 
 /// The thread's index in its block.
 #[track_caller]
@@ -63,16 +64,36 @@ pub fn lane_id() -> usize {
 /// Waits for the other threads of the block.
 #[track_caller]
 pub fn sync_threads() {
-    let site = Location::caller();
-    let must_wait = with_machine(|machine| {
-        if machine.is_deleted(site) {
-            return false;
-        }
-        machine.set_state(State::AtBarrier { site, path: machine.running.path });
-        true
-    });
-    if must_wait {
+    let site = Caller::here();
+    if with_machine(|machine| machine.reach_barrier(site, machine.running.path)) {
         suspend();
+    }
+}
+
+/// The running thread, at a place in its program. An interpreter calls this type's methods where native code
+/// calls the functions of this module, which learn the place from `#[track_caller]`.
+#[derive(Clone, Copy, Debug)]
+pub struct At(pub Caller);
+
+impl At {
+    #[track_caller]
+    fn here() -> Self {
+        Self(Caller::here())
+    }
+
+    /// Waits for the other threads of the block, and counts their votes. All must come to this place with the
+    /// same `path`; with none, any barrier will do.
+    pub fn sync_threads(self, path: Option<u64>, vote: bool) -> Votes {
+        let must_wait = with_machine(|machine| {
+            let votes = &mut machine.blocks[machine.running.slot].votes;
+            votes.yes += u32::from(vote);
+            votes.all += 1;
+            machine.reach_barrier(self.0, path.unwrap_or(ANYWHERE))
+        });
+        if must_wait {
+            suspend();
+        }
+        with_machine(|machine| machine.latest_votes())
     }
 }
 
@@ -93,6 +114,19 @@ pub fn print(text: &str) {
 impl Machine {
     fn set_state(&mut self, state: State) {
         self.blocks[self.running.slot].threads[self.running.thread.in_block()].state = state;
+    }
+
+    /// Returns whether the thread has to wait.
+    fn reach_barrier(&mut self, site: Caller, path: u64) -> bool {
+        let exists = !self.is_deleted(site);
+        if exists {
+            self.set_state(State::AtBarrier { site, path });
+        }
+        exists
+    }
+
+    fn latest_votes(&self) -> Votes {
+        self.blocks[self.running.slot].warps[self.running.thread.warp()].votes
     }
 
     fn is_deleted(&self, barrier: Caller) -> bool {

@@ -1,12 +1,13 @@
 //! Operations that the lanes of a warp do together.
 
-use std::panic::Location;
 use std::rc::Rc;
 
-use crate::kernel::block::{State, WarpCall};
+use super::At;
+use crate::kernel::block::{Arrival, Purpose, State, Votes, WarpCall};
 use crate::kernel::exchange::Exchange;
 use crate::kernel::machine::with_machine;
 use crate::kernel::scheduler::suspend;
+use crate::memory::POISON;
 
 fn meet(call: WarpCall, offer: &[u32]) -> Rc<Exchange> {
     let alone = with_machine(|machine| {
@@ -35,31 +36,22 @@ fn meet(call: WarpCall, offer: &[u32]) -> Rc<Exchange> {
 /// Waits until the lanes in `mask` have called this with the same `name`, and shares their offers.
 #[track_caller]
 pub fn exchange(name: &'static str, mask: u32, offer: &[u32]) -> Rc<Exchange> {
-    meet(WarpCall { name, mask, site: Location::caller(), is_barrier: false }, offer)
+    At::here().exchange(name, mask, offer)
 }
 
 /// An [`exchange`] that needs all 32 lanes. The warp's tensor core does `multiply_adds` in it.
 #[track_caller]
 pub fn whole_warp(name: &'static str, offer: &[u32], multiply_adds: usize) -> Rc<Exchange> {
-    let call = WarpCall { name, mask: u32::MAX, site: Location::caller(), is_barrier: false };
-    let exchange = meet(call, offer);
-    with_machine(|machine| {
-        if exchange.present() != call.mask {
-            machine.absent_source(call, exchange.present().trailing_ones() as usize);
-        } else if machine.running.thread.lane() == 0 && multiply_adds > 0 {
-            machine.tally.count_tensor_work(call.site, multiply_adds as u64);
-        }
-    });
-    exchange
+    At::here().whole_warp(name, offer, multiply_adds)
 }
 
 /// The `value` of lane `source`.
 #[track_caller]
 pub fn shuffle(name: &'static str, mask: u32, value: u32, source: usize) -> u32 {
-    let call = WarpCall { name, mask, site: Location::caller(), is_barrier: false };
+    let call = At::here().call(name, mask, Purpose::Exchange);
     let exchange = meet(call, &[value]);
     if exchange.present() & 1 << source == 0 {
-        with_machine(|machine| machine.absent_source(call, source));
+        with_machine(|machine| _ = machine.absent_source(call, source));
     }
     exchange.of(source)[0]
 }
@@ -67,8 +59,70 @@ pub fn shuffle(name: &'static str, mask: u32, value: u32, source: usize) -> u32 
 /// Waits for the lanes in `mask`, and orders their memory accesses.
 #[track_caller]
 pub fn sync_warp(mask: u32) {
-    let site = Location::caller();
-    if !with_machine(|machine| machine.is_deleted(site)) {
-        meet(WarpCall { name: "sync_warp", mask, site, is_barrier: true }, &[]);
+    At::here().sync_warp("sync_warp", mask);
+}
+
+impl At {
+    fn call(self, name: &'static str, mask: u32, purpose: Purpose) -> WarpCall {
+        WarpCall { name, mask, site: self.0, purpose }
+    }
+
+    /// See [`exchange`].
+    pub fn exchange(self, name: &'static str, mask: u32, offer: &[u32]) -> Rc<Exchange> {
+        meet(self.call(name, mask, Purpose::Exchange), offer)
+    }
+
+    /// See [`whole_warp`].
+    pub fn whole_warp(
+        self,
+        name: &'static str,
+        offer: &[u32],
+        multiply_adds: usize,
+    ) -> Rc<Exchange> {
+        let call = self.call(name, u32::MAX, Purpose::Exchange);
+        let exchange = meet(call, offer);
+        with_machine(|machine| {
+            if exchange.present() != call.mask {
+                machine.absent_source(call, exchange.present().trailing_ones() as usize);
+            } else if machine.running.thread.lane() == 0 && multiply_adds > 0 {
+                machine.tally.count_tensor_work(call.site, multiply_adds as u64);
+            }
+        });
+        exchange
+    }
+
+    /// Like [`shuffle`]. Sound C++ often reads an absent lane and drops the value, so that gives poison and only
+    /// a warning, and not even that in a library.
+    pub fn shuffle(self, name: &'static str, mask: u32, value: u32, source: usize) -> u32 {
+        let call = self.call(name, mask, Purpose::Exchange);
+        let exchange = meet(call, &[value]);
+        if exchange.present() & 1 << source != 0 {
+            return exchange.of(source)[0];
+        }
+        if !self.0.is_in_library() {
+            with_machine(|machine| machine.absent_source(call, source).is_warning = true);
+        }
+        u32::from_ne_bytes([POISON; 4])
+    }
+
+    /// See [`sync_warp`].
+    pub fn sync_warp(self, name: &'static str, mask: u32) {
+        if !with_machine(|machine| machine.is_deleted(self.0)) {
+            meet(self.call(name, mask, Purpose::Barrier), &[]);
+        }
+    }
+
+    /// The lanes that a GPU would run together here. `position` says how far through its program the thread is: a
+    /// later place has a greater one.
+    pub fn active_lanes(self, position: &[u32]) -> u32 {
+        meet(self.call("activemask", u32::MAX, Purpose::Census), position).present()
+    }
+
+    /// Arrives at a barrier at which only some warps meet. The votes are known if it waits.
+    pub fn arrive(self, arrival: Arrival, vote: bool) -> Votes {
+        if !with_machine(|machine| machine.is_deleted(self.0)) {
+            meet(self.call("barrier", u32::MAX, Purpose::Arrival(arrival)), &[vote.into()]);
+        }
+        with_machine(|machine| machine.latest_votes())
     }
 }
