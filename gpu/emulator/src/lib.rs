@@ -19,7 +19,6 @@ mod queue;
 mod report;
 mod shape;
 mod site;
-pub mod tensor;
 mod trace;
 mod transfer;
 
@@ -36,4 +35,5 @@ pub use queue::{EventId, Operation, StreamId};
 pub use report::{AccessPattern, KernelReport, LineCounters, MemorySpace, Report};
 pub use shape::Shape;
 pub use trace::{Call, Job, Trace};
+pub use warplab_arithmetic::tensor;
 pub use warplab_findings::{Finding, Kind, Label, Language, Site, Unsupported, limits};
