@@ -15,8 +15,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use course_copy::Course;
-use lab_schema::terminal;
+use lab_schema::{Language, terminal};
 
+use crate::student::choice::WhichLanguage;
 use crate::student::{asm, cuda, daily, hand_in, nsight, playground, update};
 
 /// The commands of the Warplab course.
@@ -31,10 +32,14 @@ enum Command {
     /// Check the toolchain, the driver, the GPUs and the peers, and say how to repair each problem
     Doctor,
     /// Show your progress over the whole course
+    // Without the alias, `language` would make this prefix ambiguous.
+    #[command(alias = "l")]
     List {
         /// First check each exercise that you have edited since it last ran
         #[arg(long)]
         check: bool,
+        #[command(flatten)]
+        language: WhichLanguage,
     },
     /// Check an exercise, or run a file of your own
     Run(playground::Run),
@@ -46,6 +51,8 @@ enum Command {
     Hint {
         /// The exercise
         name: String,
+        #[command(flatten)]
+        language: WhichLanguage,
     },
     /// Check an exercise each time you save it, and go on to the next when it passes
     Watch {
@@ -65,13 +72,20 @@ enum Command {
     Reset {
         /// The exercise
         name: String,
+        #[command(flatten)]
+        language: WhichLanguage,
     },
     /// Take in a newer copy of the course, and keep your edits and progress
     Update {
         /// The archive or folder from your instructor
         archive: PathBuf,
     },
-    /// Write a starter in CUDA C++ for an exercise's kernels
+    /// Choose the language in which you take the course
+    Language {
+        /// Without it, the present choice is shown
+        language: Option<Language>,
+    },
+    /// Put an exercise's starter in CUDA C++ beside its Rust file
     Cuda {
         /// The exercise
         name: String,
@@ -122,15 +136,16 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Setup => setup::run(&course.root),
         Command::Doctor => doctor::run(&course.root),
-        Command::List { check } => done(daily::list(course, check)),
+        Command::List { check, language } => done(daily::list(course, check, language)),
         Command::Run(run) => playground::run(course, run),
         Command::Next(track) => daily::next(course, &track),
-        Command::Hint { name } => done(daily::hint(course, &name)),
+        Command::Hint { name, language } => done(daily::hint(course, &name, language)),
         Command::Watch { name, track } => playground::watch(course, name.as_deref(), &track),
         Command::New { name } => done(playground::new(course, &name)),
         Command::Debug(debug) => playground::debug(course, debug),
-        Command::Reset { name } => done(update::reset(course, &name)),
+        Command::Reset { name, language } => done(update::reset(course, &name, language)),
         Command::Update { archive } => done(update::update(course, &archive)),
+        Command::Language { language } => done(cuda::language(course, language)),
         Command::Cuda { name } => done(cuda::write_starter(course, &name)),
         Command::Asm(options) => done(asm::run(course, &options)),
         Command::Profile(options) => nsight::profile(course, &options),

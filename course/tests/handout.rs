@@ -203,25 +203,6 @@ fn a_workspace_has_just_its_labs_whichever_are_handed_out() {
 }
 
 #[test]
-fn kernels_in_cpp_are_started_once_packed_and_never_handed_out() {
-    let scratch = tempfile::tempdir().unwrap();
-    let copy =
-        origin().hand_out(&scratch.path().join("copy"), "--labs lab2-tiled --with-solutions");
-    let (kernels, refusal) = ("lab2-tiled/src/basic.cu", |arguments| copy.try_lab(arguments).1);
-    assert!(
-        refusal("run tile-loop --cuda").contains("`cargo lab cuda lab2-tiled/tile-loop` writes")
-    );
-    copy.lab("cuda tile-loop");
-    copy.replace(kernels, "#error TODO", "// Mine.");
-    assert!(
-        refusal("cuda tile-loop").contains("exists already") && copy.read(kernels).contains("Mine")
-    );
-    assert!(copy.lab("pack").contains(kernels));
-    let handout = copy.hand_out(&scratch.path().join("handout"), "");
-    assert!(!files(&handout.0).iter().any(|path| path.starts_with("lab") && path.ends_with(".cu")));
-}
-
-#[test]
 fn a_damaged_update_changes_nothing() {
     let scratch = tempfile::tempdir().unwrap();
     let instructor = instructor(scratch.path());

@@ -11,6 +11,9 @@ use crate::words::Level;
 /// Names the one exercise that a lab's build is to hold with those that it needs, in place of all those of its levels.
 pub const ONLY_EXERCISE: &str = "WARPLAB_EXERCISE";
 
+/// The folder of a lab that holds its starters in C++, each under its path from `src` on.
+pub const STARTERS: &str = "starters";
+
 /// A lab's exercises.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -59,6 +62,11 @@ impl Entry {
     pub fn module(&self) -> String {
         module_name(&self.name)
     }
+}
+
+/// The C++ file that goes with a Rust file.
+pub fn as_cuda(rust_path: &str) -> String {
+    format!("{}.cu", rust_path.strip_suffix(".rs").unwrap_or(rust_path))
 }
 
 /// An exercise's name as Rust spells a module's. Its judge is `src/judge/THIS.rs`.

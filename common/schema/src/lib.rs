@@ -13,4 +13,4 @@ pub mod terminal;
 mod words;
 
 pub use root::{STATE, course_root};
-pub use words::{Backend, Code, Level, State, Status};
+pub use words::{Backend, Code, Language, Level, State, Status};

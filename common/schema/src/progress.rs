@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::root::STATE;
 use crate::stored::{self, Format};
-use crate::words::{Level, Status};
+use crate::words::{Language, Level, Status};
 
 /// The file `progress.json`.
 #[derive(Default, Serialize, Deserialize)]
@@ -17,7 +17,10 @@ pub struct Progress {
     format: Format,
     /// The level that `next` keeps to.
     pub level: Option<Level>,
-    /// By id, such as `lab2-tiled/any-size`. An entry stays even if its exercise leaves the course.
+    /// The language of a command that names none.
+    #[serde(default)]
+    pub language: Language,
+    /// By [`Language::key`], such as `lab2-tiled/any-size`. An entry stays even if its exercise leaves the course.
     pub exercises: BTreeMap<String, Entry>,
 }
 

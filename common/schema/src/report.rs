@@ -1,6 +1,8 @@
 //! What a lab's program reports with `--json`. `docs/running.md` describes the fields; later versions only
 //! add to them, and an added field has a default so that older reports are still read.
 
+use std::fmt;
+
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -21,12 +23,13 @@ pub struct Report {
 }
 
 impl Report {
-    /// Fails, with the lab's reason, if it could not run.
+    /// Fails, with the lab's reason, if it could not run. That error may be a [`Lack`].
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        if let Ok(Refusal { error, .. }) = stored::parse_json(bytes) {
-            bail!("{error}");
+        match stored::parse_json(bytes) {
+            Ok(Refusal { error, needs: Some(needs), .. }) => bail!(Lack { needs, message: error }),
+            Ok(Refusal { error, .. }) => bail!("{error}"),
+            Err(_) => stored::parse_json(bytes).context("the lab gave no report"),
         }
-        stored::parse_json(bytes).context("the lab gave no report")
     }
 
     /// The verdict of a run of one exercise.
@@ -44,7 +47,37 @@ pub struct Refusal {
     pub lab: String,
     /// The cause.
     pub error: String,
+    /// What would let C++ code run, if that is the cause. The code is then not at fault.
+    #[serde(default)]
+    pub needs: Option<Need>,
 }
+
+/// What a machine can lack to run C++ code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Need {
+    /// A compiler for it.
+    Compiler,
+    /// A GPU, since the code uses something that the emulator does not support.
+    Gpu,
+}
+
+/// The error of a run that lacks something. It is no verdict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lack {
+    /// What it lacks.
+    pub needs: Need,
+    /// The same in words.
+    pub message: String,
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Lack {}
 
 /// The fields that every report starts with.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -49,6 +49,34 @@ impl fmt::Display for Code {
     }
 }
 
+/// What a student writes the exercises in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// Rust
+    #[default]
+    Rust,
+    /// CUDA C++
+    #[value(aliases = ["cpp", "c++"])]
+    Cuda,
+}
+
+impl Language {
+    /// The name under which progress and marks keep the exercise `id` in this language.
+    pub fn key(self, id: String) -> String {
+        match self {
+            Self::Rust => id,
+            Self::Cuda => id + ".cu",
+        }
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["Rust", "CUDA C++"][*self as usize])
+    }
+}
+
 /// Where the user wants code to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 pub enum Backend {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use lab_schema::catalog::Catalog;
-use lab_schema::{Level, course_root};
+use lab_schema::catalog::{Catalog, STARTERS, as_cuda};
+use lab_schema::{Language, Level, course_root};
 
 pub struct Exercise {
     pub lab: String,
@@ -16,6 +16,8 @@ pub struct Exercise {
     /// From the course's root on.
     pub manual: String,
     pub hints: Vec<String>,
+    /// Those for C++, if they differ.
+    pub cuda_hints: Vec<String>,
     /// The names of the exercises whose code it uses, directly or not.
     pub needs: Vec<String>,
     /// Whether a row of its lab's `table.rs` judges it, and no file under `src/judge`.
@@ -37,20 +39,40 @@ impl Exercise {
         format!("{}/src/solutions/{}", self.lab, self.file)
     }
 
-    /// Under this name, marking keeps the exercise's kernels in C++ apart from its Rust file.
+    /// Under this name, progress and marks keep the exercise in C++ apart from its Rust file.
     pub fn cuda_id(&self) -> String {
-        format!("{}.cu", self.id())
+        Language::Cuda.key(self.id())
     }
 
-    /// Where those kernels are: beside the Rust file.
+    /// The student's file in C++: beside the Rust file.
     pub fn cuda_path(&self) -> String {
         as_cuda(&self.path())
     }
-}
 
-/// The C++ file that goes with a Rust file.
-pub fn as_cuda(rust_path: &str) -> String {
-    format!("{}.cu", rust_path.strip_suffix(".rs").unwrap_or(rust_path))
+    /// What `cargo lab cuda` copies there, if the lab has it.
+    pub fn cuda_starter_path(&self) -> String {
+        format!("{}/{STARTERS}/{}", self.lab, as_cuda(&self.file))
+    }
+
+    pub fn cuda_solution_path(&self) -> String {
+        as_cuda(&self.solution_path())
+    }
+
+    /// The file to edit in this language.
+    pub fn path_in(&self, language: Language) -> String {
+        match language {
+            Language::Rust => self.path(),
+            Language::Cuda => self.cuda_path(),
+        }
+    }
+
+    /// The file that a handout has for it in this language.
+    pub fn starter_path_in(&self, language: Language) -> String {
+        match language {
+            Language::Rust => self.path(),
+            Language::Cuda => self.cuda_starter_path(),
+        }
+    }
 }
 
 pub struct Course {
@@ -89,6 +111,7 @@ impl Course {
                 file: entry.file.clone(),
                 manual: format!("{lab}/{}", entry.manual),
                 hints: entry.hints.clone(),
+                cuda_hints: entry.cuda_hints.clone(),
                 needs: catalog.with_needs(entry)[1..].iter().map(|one| one.name.clone()).collect(),
                 is_in_table: catalog.has_table(),
             })
@@ -113,6 +136,7 @@ impl Course {
             file: format!("{level}.rs"),
             manual: format!("{lab}/README.md"),
             hints: Vec::new(),
+            cuda_hints: Vec::new(),
             needs: Vec::new(),
             is_in_table: lab == "lab1-sum",
         };
@@ -130,6 +154,10 @@ impl Course {
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         fs::read(self.root.join(path)).with_context(|| format!("cannot read {path}"))
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.root.join(path).is_file()
     }
 
     pub fn has_solutions(&self, lab: &str) -> bool {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use lab_schema::catalog::{Catalog, Entry};
+use lab_schema::catalog::{Catalog, Entry, STARTERS};
 use lab_schema::stored::{self, Format, digest};
 use serde::{Deserialize, Serialize};
 
@@ -83,8 +83,10 @@ impl Selection {
         if rest.split('/').any(is_litter) || archive::stem_of(path).is_some() {
             false
         } else if self.labs.iter().any(|lab| lab == top) {
-            // No C++ file is a starter, so one here is somebody's answer.
-            let is_answer = rest.ends_with(".cu") && !is_solution;
+            // Any other C++ file is somebody's answer, or a part of one.
+            let is_the_courses =
+                is_solution || top_of(rest) == STARTERS || rest.starts_with("src/given/");
+            let is_answer = is_cuda(rest) && !is_the_courses;
             !is_answer && (self.solved.iter().any(|lab| lab == top) || !is_test && !is_solution)
         } else if top == SELFTEST || top == "course" && rest.split('/').any(|part| part == "tests")
         {
@@ -93,6 +95,14 @@ impl Selection {
             SHARED.contains(&top) && (!is_solution || self.is_whole(course))
         }
     }
+}
+
+fn top_of(path: &str) -> &str {
+    path.split('/').next().unwrap_or(path)
+}
+
+fn is_cuda(path: &str) -> bool {
+    path.ends_with(".cu") || path.ends_with(".cuh")
 }
 
 /// Fails if `path` lies where a handout would take it along, and where students' builds could read it.
@@ -188,7 +198,8 @@ pub fn seal(course: &Course, selection: &Selection, mut files: Files) -> Result<
         labs: selection.labs.clone(),
         files: digests,
     };
-    for path in course.exercises.iter().map(|exercise| exercise.path()).chain([CONFIG.to_owned()]) {
+    let starters = course.exercises.iter().flat_map(|one| [one.path(), one.cuda_starter_path()]);
+    for path in starters.chain([CONFIG.to_owned()]) {
         if let Some(bytes) = files.get(&path).cloned() {
             files.insert(format!("{ORIGINALS}/{path}"), bytes);
         }
@@ -215,7 +226,7 @@ pub fn original(course: &Course, path: &str) -> Option<Vec<u8>> {
 pub fn version_of_code(files: &Files) -> String {
     let is_code = |path: &str| {
         let is_aside = ["appendix/", "book/", "course/"].iter().any(|top| path.starts_with(top));
-        path.ends_with(".rs") && !is_aside
+        (path.ends_with(".rs") || is_cuda(path)) && !is_aside
     };
     let code = files.iter().filter(|(path, _)| is_code(path));
     let mut list: String =
@@ -223,8 +234,8 @@ pub fn version_of_code(files: &Files) -> String {
     // A catalog decides which code a judge is given.
     let catalogs = files.iter().filter(|(path, _)| path.ends_with(Catalog::FILE));
     for catalog in catalogs.filter_map(|(_, bytes)| Catalog::parse(&text_of(bytes)).ok()) {
-        for Entry { name, file, calls, needs, .. } in catalog.exercises {
-            list += &format!("{name} {file} {calls:?} {needs:?}\n");
+        for Entry { name, file, calls, needs, cuda_host, .. } in catalog.exercises {
+            list += &format!("{name} {file} {calls:?} {needs:?} {cuda_host:?}\n");
         }
     }
     format!("{}+{}", env!("CARGO_PKG_VERSION"), &digest(list.as_bytes())[..12])

@@ -19,9 +19,25 @@ pub fn text_of(bytes: &[u8]) -> String {
     fallback.decode(bytes).0.replace("\r\n", "\n")
 }
 
+/// Whether two source files differ only in their spaces and comments.
+pub fn is_same_code(one: &str, other: &str) -> bool {
+    let squeezed = |text: &str| -> String {
+        let code = text.lines().filter_map(|line| line.split("//").next());
+        code.flat_map(str::split_whitespace).collect()
+    };
+    squeezed(one) == squeezed(other)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_comment_does_not_make_a_starter_the_students_own() {
+        let starter = "// TODO: make it fast.\nconst TILE: usize = 16;";
+        assert!(is_same_code(starter, "const TILE: usize =\n    16; // Done, by Ann."));
+        assert!(!is_same_code(starter, &starter.replace("16", "32")));
+    }
 
     #[test]
     fn a_newer_format_is_refused_before_its_fields_are_read() {

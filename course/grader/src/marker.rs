@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use course_copy::cargo::Errors;
+use course_copy::text::is_same_code;
 use course_copy::{Course, Exercise};
 use lab_schema::Status;
-use lab_schema::report::Report;
+use lab_schema::report::{Lack, Need, Report};
 use lab_schema::stored::{self, Format};
 
 use crate::event::Listener;
@@ -40,11 +41,12 @@ struct Turn {
     deadline: Instant,
 }
 
-/// The files of one exercise that are to run. C++ kernels alone get the starter's host code.
+/// The files of one exercise that are to run. C++ alone is built with the Rust starter.
 struct Attempt<'a> {
     exercise: &'a Exercise,
     rust: Option<&'a String>,
-    cuda: Option<&'a String>,
+    /// By path, its C++ file and those of the exercises that it needs.
+    cuda: Option<BTreeMap<String, String>>,
     /// By path, the student's Rust files that it is built from: its own, and those of the exercises that it
     /// needs, whether these earn points or not.
     files: BTreeMap<String, String>,
@@ -54,13 +56,13 @@ fn unrun(verdict: Verdict, report: impl Into<String>) -> Marked {
     Marked { verdict, speed: None, report: report.into(), was_stopped: false }
 }
 
-/// Whether two files differ only in their spaces and comments.
-fn is_same_code(one: &str, other: &str) -> bool {
-    let squeezed = |text: &str| -> String {
-        let code = text.lines().filter_map(|line| line.split("//").next());
-        code.flat_map(str::split_whitespace).collect()
+/// The mark of C++ code that this machine cannot run. Its points stay open.
+fn pending(Lack { needs, message }: Lack) -> Marked {
+    let verdict = match needs {
+        Need::Compiler => Verdict::NeedsCompiler,
+        Need::Gpu => Verdict::NeedsGpu,
     };
-    squeezed(one) == squeezed(other)
+    unrun(verdict, format!("It is not marked yet: {message}"))
 }
 
 impl<'a> Marker<'a> {
@@ -94,7 +96,7 @@ impl<'a> Marker<'a> {
         Ok(Self { workshop: self.workshop.copied_to(folder)?, ..self })
     }
 
-    /// The C++ kernels for an exercise, if the rubric takes any.
+    /// The C++ file for an exercise, if the rubric takes any.
     fn cuda_of<'s>(&self, sources: &'s Sources, exercise: &Exercise) -> Option<&'s String> {
         sources.get(&exercise.cuda_id()).filter(|_| self.rubric.accept_cuda)
     }
@@ -103,9 +105,9 @@ impl<'a> Marker<'a> {
     /// files share one result.
     pub fn key(&self, sources: &Sources, on_gpu: bool) -> String {
         let files = self.rubric.items.iter().map(|(exercise, points)| {
-            let needed = self.workshop.course.needed_by(exercise).map(|one| sources.get(&one.id()));
-            let own = [sources.get(&exercise.id()), self.cuda_of(sources, exercise)];
-            let files: Vec<_> = own.into_iter().chain(needed).collect();
+            let used = [*exercise].into_iter().chain(self.workshop.course.needed_by(exercise));
+            let files: Vec<_> =
+                used.flat_map(|one| [sources.get(&one.id()), self.cuda_of(sources, one)]).collect();
             (exercise.id(), files, on_gpu && points.speed > 0.0)
         });
         let all = serde_json::json!([self.workshop.version, on_gpu, files.collect::<Vec<_>>()]);
@@ -164,17 +166,15 @@ impl<'a> Marker<'a> {
         };
         let (id, path) = (exercise.cuda_id(), exercise.cuda_path());
         let cuda = match self.cuda_of(sources, exercise) {
-            Some(text) if text.lines().any(|line| line.starts_with(warplab_cpp::TODO)) => {
-                leave(id, Verdict::Todo, path, "is not finished")
+            Some(text) if is_same_code(text, &self.workshop.starter(&exercise.cuda_starter_path())) => {
+                leave(id, Verdict::Untouched, path, "is still the starter")
             }
             Some(text) if text.contains('\0') || text.len() as u64 > warplab_cpp::MAX_BYTES => {
                 leave(id, Verdict::DoesNotCompile, path, "is not text, or is too long")
             }
-            Some(_) if !self.workshop.uses_gpu => {
-                leave(id, Verdict::NeedsGpu, path, "is marked once this is run on a GPU")
-            }
             text => text,
         };
+        let cuda = cuda.map(|_| self.cuda_files(sources, exercise));
         let needed =
             self.workshop.course.needed_by(exercise).map(|one| (one, sources.get(&one.id())));
         let files = needed
@@ -188,6 +188,16 @@ impl<'a> Marker<'a> {
         })
     }
 
+    /// A file that the exercise needs and the student has not handed in is its starter.
+    fn cuda_files(&self, sources: &Sources, exercise: &Exercise) -> BTreeMap<String, String> {
+        let used = [exercise].into_iter().chain(self.workshop.course.needed_by(exercise));
+        let files = used.map(|one| {
+            let starter = || self.workshop.starter(&one.cuda_starter_path());
+            (one.cuda_path(), self.cuda_of(sources, one).cloned().unwrap_or_else(starter))
+        });
+        files.filter(|(_, text)| !text.is_empty()).collect()
+    }
+
     fn time_left(&self, deadline: Instant) -> Duration {
         deadline
             .saturating_duration_since(Instant::now())
@@ -195,9 +205,9 @@ impl<'a> Marker<'a> {
     }
 
     /// Builds these exercises of one lab as one program. If that fails, the culprits are left out.
-    fn judge_together(
+    fn judge_together<'s>(
         &self,
-        attempts: Vec<Attempt<'_>>,
+        attempts: Vec<Attempt<'s>>,
         turn: Turn,
         marks: &mut Marks,
     ) -> Result<()> {
@@ -213,8 +223,9 @@ impl<'a> Marker<'a> {
                     if rust.is_some() {
                         marks.insert(exercise.id(), self.run(exercise, None, &program, turn)?);
                     }
-                    if cuda.is_some() {
-                        marks.insert(exercise.cuda_id(), self.run(exercise, cuda, &program, turn)?);
+                    if let Some(files) = &cuda {
+                        let marked = self.run(exercise, Some(files), &program, turn)?;
+                        marks.insert(exercise.cuda_id(), marked);
                     }
                 }
                 return Ok(());
@@ -234,12 +245,14 @@ impl<'a> Marker<'a> {
                 .into_iter()
                 .try_for_each(|attempt| self.judge_together(vec![attempt], turn, marks));
         }
-        // C++ kernels cannot run without their host code.
-        let mut refuse = |&Attempt { exercise, rust, cuda, .. }: &Attempt<'_>, errors: &Errors| {
-            let ids = [rust.and(Some(exercise.id())), cuda.and(Some(exercise.cuda_id()))];
+        // The C++ file of a student whose Rust does not compile gets another try, with the Rust starter.
+        let mut refuse = |attempt: Attempt<'s>, errors: &Errors| {
             let marked =
                 Marked { was_stopped, ..unrun(Verdict::DoesNotCompile, errors.to_string()) };
-            marks.extend(ids.into_iter().flatten().map(|id| (id, marked.clone())));
+            marks.extend(attempt.rust.map(|_| (attempt.exercise.id(), marked.clone())));
+            marks.extend(attempt.cuda.as_ref().map(|_| (attempt.exercise.cuda_id(), marked)));
+            let deserves_more = attempt.cuda.is_some() && !attempt.files.is_empty();
+            deserves_more.then(|| Attempt { rust: None, files: BTreeMap::new(), ..attempt })
         };
         if blamed.is_empty() {
             // A full disk or a lost toolchain must stop the run, not cost a student marks.
@@ -247,8 +260,7 @@ impl<'a> Marker<'a> {
             let is_sound =
                 Instant::now() >= turn.deadline || self.workshop.build(lab, Duration::MAX)?.is_ok();
             ensure!(is_sound, "the course itself no longer builds:\n{errors}");
-            refuse(&others[0], &errors);
-            return Ok(());
+            others = others.into_iter().filter_map(|only| refuse(only, &errors)).collect();
         }
         for mut attempt in blamed {
             let own = attempt.exercise.path();
@@ -257,24 +269,27 @@ impl<'a> Marker<'a> {
                 attempt.files.retain(|path, _| *path == own);
                 others.push(attempt);
             } else {
-                refuse(&attempt, &errors_of(&attempt));
+                let errors = errors_of(&attempt);
+                others.extend(refuse(attempt, &errors));
             }
         }
         self.judge_together(others, turn, marks)
     }
 
-    /// Runs the student's `program` under the judge, with the C++ kernels `cuda` if there are any.
+    /// Runs the student's `program` under the judge, with the C++ files `cuda` if there are any.
     fn run(
         &self,
         exercise: &Exercise,
-        cuda: Option<&String>,
+        cuda: Option<&BTreeMap<String, String>>,
         program: &Path,
         turn: Turn,
     ) -> Result<Marked> {
         let Workshop { limits, uses_gpu, .. } = &self.workshop;
-        let worker = self.workshop.worker_words(program);
-        let worker: Vec<_> = worker.iter().map(|word| word.to_string_lossy()).collect();
         let scratch = tempfile::tempdir()?;
+        let for_compiler =
+            cuda.map(|files| self.workshop.for_compiler(scratch.path(), &exercise.lab, files));
+        let worker = self.workshop.worker_words(program, for_compiler.transpose()?);
+        let worker: Vec<_> = worker.iter().map(|word| word.to_string_lossy()).collect();
         let mut judge = Command::new(self.workshop.judge(&exercise.lab));
         judge
             .args(["--json", "--exercise", &exercise.name, "--seed", &turn.seed.to_string()])
@@ -283,9 +298,8 @@ impl<'a> Marker<'a> {
             .current_dir(&scratch)
             .env("WARPLAB_WORKER_COMMAND", serde_json::to_string(&worker)?)
             .env("WARPLAB_SOURCES", self.workshop.root());
-        if let Some(text) = cuda {
-            // The judge only reads it. The worker compiles it, where an `#include` can reach nothing.
-            stored::write(&scratch.path().join(exercise.cuda_path()), text.as_bytes())?;
+        if cuda.is_some() {
+            // The judge only reads it. The worker compiles it, where an `#include` can reach no secret.
             judge.args(["--cuda", &exercise.cuda_path()]);
         }
         let limit = self.time_left(turn.deadline);
@@ -297,16 +311,20 @@ impl<'a> Marker<'a> {
         if serde_json::from_slice::<serde_json::Value>(&run.output).is_err() {
             return Ok(unrun(Verdict::Failed, "Its run gave results that could not be judged."));
         }
-        let checked = Report::parse(&run.output)
-            .and_then(Report::only)
-            .with_context(|| format!("cannot judge {}", exercise.id()))?;
+        let checked = match Report::parse(&run.output).and_then(Report::only) {
+            Ok(checked) => checked,
+            Err(why) => {
+                let lack = why.downcast::<Lack>();
+                return lack.map(pending).with_context(|| format!("cannot judge {}", exercise.id()));
+            }
+        };
         let time = checked
             .gpu
             .as_ref()
             .and_then(|gpu| Some(gpu.timed.as_ref()?.ms))
             .filter(|time| *time > 0.0);
         let verdict = match checked.status {
-            Status::Passed if cuda.is_some() && checked.has_goal && time.is_some() => {
+            Status::Passed if checked.has_goal && checked.goal.is_empty() && time.is_some() => {
                 Verdict::Right
             }
             Status::Passed => Verdict::Passed,
@@ -330,17 +348,5 @@ impl<'a> Marker<'a> {
             was_stopped: checked.stopped_by.is_some(),
             report: checked.text,
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_comment_does_not_make_a_starter_the_students_own() {
-        let starter = "// TODO: make it fast.\nconst TILE: usize = 16;";
-        assert!(is_same_code(starter, "const TILE: usize =\n    16; // Done, by Ann."));
-        assert!(!is_same_code(starter, &starter.replace("16", "32")));
     }
 }

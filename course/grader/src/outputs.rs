@@ -166,11 +166,12 @@ fn file_name(id: &str) -> String {
     }
 }
 
-fn overview(rubric: &Rubric<'_>, student: &Student, total: Score) -> String {
+fn overview(rubric: &Rubric<'_>, student: &Student, results: &Results, total: Score) -> String {
     let mut lines = vec![format!("Total: {} of {}", points(total.earned), points(rubric.most()))];
+    let machine = if results.waits_for_compiler() { "with a CUDA compiler" } else { "on a GPU" };
     lines.extend((total.pending > 0.0).then(|| {
         format!(
-            "Up to {} more points are pending, until this is run on a GPU.",
+            "Up to {} more points are pending, until this is run {machine}.",
             points(total.pending)
         )
     }));
@@ -203,7 +204,7 @@ fn sections(exercise: &Exercise, worth: &Points, results: &Results) -> Vec<(Stri
 }
 
 fn feedback(rubric: &Rubric<'_>, student: &Student, results: &Results, total: Score) -> String {
-    let mut parts = vec![format!("{}\n{}", student.id, overview(rubric, student, total))];
+    let mut parts = vec![format!("{}\n{}", student.id, overview(rubric, student, results, total))];
     for (exercise, worth) in &rubric.items {
         for (position, (heading, marked)) in sections(exercise, worth, results).iter().enumerate() {
             let earned = match position {
@@ -252,7 +253,7 @@ fn gradescope(
     });
     stored::to_json(&json!({
         "score": total.earned,
-        "output": overview(rubric, student, total),
+        "output": overview(rubric, student, results, total),
         "output_format": "text",
         "visibility": rubric.visibility,
         "tests": tests.collect::<Vec<_>>(),

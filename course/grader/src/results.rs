@@ -14,10 +14,13 @@ use crate::settings::Limits;
 pub enum Verdict {
     Passed,
     Slow,
-    /// C++ kernels that are right. They have no counters, so their speed stands in for the goal.
+    /// C++ code that is right on a GPU, and that the emulator does not support. It has no counters, so its
+    /// speed stands in for the goal.
     Right,
-    /// C++ kernels that have not run yet.
+    /// Such code, before a GPU has run it.
     NeedsGpu,
+    /// C++ code that this machine could not compile, through no fault of the code.
+    NeedsCompiler,
     Failed,
     Todo,
     /// The file is the starter, which earns nothing even where it is right.
@@ -33,6 +36,7 @@ impl fmt::Display for Verdict {
             Self::Slow => "slow",
             Self::Right => "right",
             Self::NeedsGpu => "needs a GPU",
+            Self::NeedsCompiler => "needs a compiler",
             Self::Failed => "failed",
             Self::Todo => "todo",
             Self::Untouched => "untouched",
@@ -72,6 +76,10 @@ impl Results {
     /// Whether something was stopped that these limits might let finish.
     pub fn deserve_another_run(&self, limits: &Limits) -> bool {
         limits.allow_more_than(&self.limits) && self.was_stopped()
+    }
+
+    pub fn waits_for_compiler(&self) -> bool {
+        self.exercises.values().any(|marked| marked.verdict == Verdict::NeedsCompiler)
     }
 
     pub fn was_stopped(&self) -> bool {

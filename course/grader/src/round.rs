@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use crate::class::Student;
 use crate::event::{Event, Listener};
 use crate::marker::Marker;
+use crate::nvidia;
 use crate::results::Results;
 use crate::store::Store;
 
@@ -54,12 +55,15 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// One student for each set of files that has no result yet, or was stopped under lower limits.
+    /// One student for each set of files that has no result yet, was stopped under lower limits, or lacked a
+    /// compiler.
     pub fn waiting(&self) -> Result<Vec<&'a Student>> {
         let (mut waiting, mut keys) = (Vec::new(), HashSet::new());
         for student in self.store.students() {
-            let is_due =
-                |results: Results| results.deserve_another_run(&self.marker.workshop.limits);
+            let is_due = |results: Results| {
+                results.deserve_another_run(&self.marker.workshop.limits)
+                    || results.waits_for_compiler() && nvidia::has_compiler()
+            };
             if keys.insert(self.key(student, false)) && self.recorded(student)?.is_none_or(is_due) {
                 waiting.push(student);
             }

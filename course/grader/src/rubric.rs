@@ -70,7 +70,7 @@ fn default_share() -> f64 {
     0.8
 }
 
-/// Points earned, and points that a GPU has yet to decide.
+/// Points earned, and points that a GPU or a compiler has yet to decide.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Score {
     pub earned: f64,
@@ -96,7 +96,7 @@ impl Points {
             Verdict::Passed => (self.correct + self.goal, self.speed),
             Verdict::Slow => (self.correct, self.speed),
             Verdict::Right => (self.correct, self.goal + self.speed),
-            Verdict::NeedsGpu => (0.0, self.most()),
+            Verdict::NeedsGpu | Verdict::NeedsCompiler => (0.0, self.most()),
             _ => return Score::default(),
         };
         match marked.speed {
@@ -240,9 +240,11 @@ mod tests {
     }
 
     #[test]
-    fn the_better_language_counts_and_cpp_earns_its_goal_by_speed() {
+    fn the_better_language_counts_and_cpp_that_has_not_run_is_pending() {
         use Verdict::*;
         assert_eq!(total_with("", &[(Todo, None), (NeedsGpu, None)]), (6.0, 10.0, 16.0));
+        assert_eq!(total_with("", &[(Untouched, None), (NeedsCompiler, None)]), (6.0, 10.0, 16.0));
+        assert_eq!(total_with("", &[(Untouched, None), (Slow, None)]), (11.0, 4.0, 16.0));
         assert_eq!(total_with("", &[(Slow, None), (NeedsGpu, None)]), (11.0, 5.0, 16.0));
         assert_eq!(total_with("", &[(Todo, None), (Right, Some(0.4))]), (13.5, 0.0, 16.0));
         assert_eq!(total_with("", &[(Passed, Some(0.4)), (Failed, None)]), (14.0, 0.0, 16.0));

@@ -29,7 +29,7 @@ pub struct Settings {
     pub limits: Limits,
     /// Whether to do without a sandbox, because this is a container that will be thrown away.
     pub in_container: bool,
-    /// Whether code also runs on a GPU, which speed points and C++ kernels need.
+    /// Whether code also runs on a GPU, which speed points need.
     pub uses_gpu: bool,
     /// What a student's code must not see, beside the course: the marks and the others' work.
     pub secrets: Vec<PathBuf>,

@@ -23,6 +23,8 @@ use crate::settings::{Limits, Settings};
 
 /// Where the clean course appears in the sandbox, wherever it really is.
 const INSIDE: &str = "/course";
+/// Where a student's program appears there. No lab's folder can have this name.
+const PROGRAM: &str = "/lab.worker";
 
 pub struct Workshop<'a> {
     pub course: &'a Course,
@@ -268,8 +270,30 @@ impl<'a> Workshop<'a> {
         Ok(path)
     }
 
+    /// Writes a student's C++ files and the lab's given headers under `folder`, where the judge is to run.
+    /// Returns what the worker must see to compile them.
+    pub fn for_compiler(
+        &self,
+        folder: &Path,
+        lab: &str,
+        files: &BTreeMap<String, String>,
+    ) -> Result<Vec<Mount>> {
+        let is_given = |path: &str| path.starts_with(&format!("{lab}/")) && path.ends_with(".cuh");
+        let given = self.clean.iter().filter(|(path, _)| is_given(path));
+        let given = given.map(|(path, bytes)| (path, &bytes[..]));
+        for (path, bytes) in given.chain(files.iter().map(|(path, text)| (path, text.as_bytes()))) {
+            stored::write(&folder.join(path), bytes)?;
+        }
+        fs::create_dir(folder.join("tmp"))?;
+        Ok(vec![
+            // The worker starts in `/`, so each file has the same path for it as for the judge.
+            Mount::read_only(folder.join(lab), Path::new("/").join(lab)),
+            Mount { from: folder.join("tmp"), to: "/tmp".into(), is_writable: true },
+        ])
+    }
+
     /// The command line with which a judge starts a student's program as its worker.
-    pub fn worker_words(&self, program: &Path) -> Vec<OsString> {
+    pub fn worker_words(&self, program: &Path, for_compiler: Option<Vec<Mount>>) -> Vec<OsString> {
         let Some(sandbox) = &self.sandbox else { return vec![program.into()] };
         let mut variables = vec![(
             "WARPLAB_WORKER",
@@ -278,12 +302,14 @@ impl<'a> Workshop<'a> {
         variables.extend(
             std::env::var_os("CUDA_VISIBLE_DEVICES").map(|value| ("CUDA_VISIBLE_DEVICES", value)),
         );
-        let mut mounts = vec![Mount::read_only(program, "/lab")];
-        if self.uses_gpu {
+        let needs_nvidia = self.uses_gpu || for_compiler.is_some();
+        let mut mounts = for_compiler.unwrap_or_default();
+        mounts.push(Mount::read_only(program, PROGRAM));
+        if needs_nvidia {
             let (shown, settings) = nvidia::for_sandbox();
             mounts.extend(shown);
             variables.extend(settings);
         }
-        sandbox.words(&mounts, &variables, self.uses_gpu, "/lab".as_ref())
+        sandbox.words(&mounts, &variables, self.uses_gpu, PROGRAM.as_ref())
     }
 }

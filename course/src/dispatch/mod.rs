@@ -37,10 +37,10 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
     if let Some(host) = &options.ssh {
         return ssh::run(course, &config.ssh, host, exercise, choice, options.dry_run);
     }
-    let jobs = &config.jobs;
+    let (jobs, code) = (&config.jobs, choice.code.of(course, exercise)?);
     let backend = ["--backend", jobs.backend.name()].map(str::to_owned);
     let arguments =
-        [&backend[..], &choice.code.arguments(course, exercise)?, &choice.arguments].concat();
+        [&backend[..], &code.arguments(course, exercise)?, &choice.arguments].concat();
     // The job gets its own copy of the program, so that the student can edit and build while it waits.
     let script = |program: &str| {
         let words = std::iter::once(program).chain(arguments.iter().map(String::as_str));
@@ -66,7 +66,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
             crate::setup::run(&course.root)?;
         }
     }
-    let built = choice.code.build(course, exercise)?;
+    let built = code.build(course, exercise)?;
     ensure!(
         built.has_gpu_code || jobs.backend == Backend::Emulator,
         "nothing was queued: the lab was built without GPU code. Run `cargo lab setup` first"

@@ -24,15 +24,18 @@ pub fn run(
 ) -> Result<ExitCode> {
     ensure!(!host.starts_with('-') && !host.is_empty(), "`{host}` is not a host");
     // What is missing here should not wait for the connection.
-    choice.code.arguments(course, exercise)?;
+    let code = choice.code.of(course, exercise)?;
+    code.arguments(course, exercise)?;
     // The whole lab goes along, about a megabyte, so that the other machine needs nothing but Rust.
     let labs = vec![exercise.lab.clone()];
     let mut files = release::files(
         course,
         &Selection { solved: if choice.code.solution { labs.clone() } else { Vec::new() }, labs },
     )?;
-    let kernels = choice.code.path(exercise);
-    files.insert(kernels.clone(), course.read(&kernels)?);
+    let own = [exercise].into_iter().chain(course.needed_by(exercise)).map(|one| code.path(one));
+    for path in own.filter(|path| course.has(path)) {
+        files.insert(path.clone(), course.read(&path)?);
+    }
     let bundle = archive::to_tar_gz(&files, |_| 0)?;
 
     let (id, stale) =
@@ -40,7 +43,7 @@ pub fn run(
     let words = ["dispatch", "--remote", &id]
         .into_iter()
         .chain(choice.code.solution.then_some("--solution"))
-        .chain(choice.code.cuda.then_some("--cuda"))
+        .chain(code.is_cuda().then_some("--cuda"))
         .chain(["--"]);
     let arguments = shlex::try_join(words.chain(choice.arguments.iter().map(String::as_str)))?;
     let folder = shlex::try_quote(config.folder.as_deref().unwrap_or(".cache/warplab/course"))?;
@@ -61,7 +64,7 @@ head -c {} | tar -xzmf - -C "$incoming"
 (cd "$incoming" && find . -type f) | while IFS= read -r file; do
   cmp -s "$incoming/$file" "$file" || {{ mkdir -p "${{file%/*}}"; cp "$incoming/$file" "$file"; }}
 done
-find $(ls "$incoming") -name '*.rs' | while IFS= read -r file; do
+find $(ls "$incoming") -name '*.rs' -o -name '*.cu' | while IFS= read -r file; do
   [ -e "$incoming/$file" ] || rm "$file"
 done
 rm -rf "$incoming" {lab}/src/{stale}

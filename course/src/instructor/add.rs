@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use course_copy::Course;
-use lab_schema::catalog::{Catalog, module_name};
+use lab_schema::catalog::{Catalog, STARTERS, as_cuda, module_name};
 use lab_schema::terminal::print;
 use lab_schema::{Level, stored};
 
 /// The starter and the solution differ only in what stands for `{{body}}`.
 const CODE: &str = include_str!("scaffold/code.rs.in");
+const CUDA_CODE: &str = include_str!("scaffold/code.cu.in");
 const JUDGE: &str = include_str!("scaffold/judge.rs.in");
 const STATEMENT: &str = include_str!("scaffold/statement.md.in");
 const ENTRY: &str = include_str!("scaffold/entry.toml.in");
@@ -16,6 +17,9 @@ const ENTRY: &str = include_str!("scaffold/entry.toml.in");
 const UNSOLVED: &str = r#"todo!("square element `i`, if there is one");"#;
 const SOLVED: &str =
     "if i < x.len() {\n        let value = x[i];\n        y[i] = value * value;\n    }";
+const CUDA_UNSOLVED: &str = "#error TODO: square element `i`, if there is one";
+const CUDA_SOLVED: &str =
+    "    if (i < x_len) {\n        float value = x[i];\n        y[i] = value * value;\n    }";
 
 #[derive(Args)]
 pub struct Options {
@@ -44,9 +48,12 @@ pub fn run(course: &Course, Options { id, level }: &Options) -> Result<()> {
             text.replace(&format!("{{{{{field}}}}}"), value)
         })
     };
+    let (cuda_file, in_cuda) = (as_cuda(&file), |body| fill(CUDA_CODE).replace("{{body}}", body));
     let files = [
         ("starter", format!("{lab}/src/{file}"), fill(CODE).replace("{{body}}", UNSOLVED)),
         ("solution", format!("{lab}/src/solutions/{file}"), fill(CODE).replace("{{body}}", SOLVED)),
+        ("starter", format!("{lab}/{STARTERS}/{cuda_file}"), in_cuda(CUDA_UNSOLVED)),
+        ("solution", format!("{lab}/src/solutions/{cuda_file}"), in_cuda(CUDA_SOLVED)),
         ("judge", format!("{lab}/src/judge/{module}.rs"), fill(JUDGE)),
         ("statement", format!("{lab}/statements/{name}.md"), fill(STATEMENT)),
     ];

@@ -11,6 +11,9 @@ use course_grader::Rubric;
 use lab_schema::output;
 use lab_schema::terminal::print;
 
+/// Without them, the points of answers in C++ stay pending, and Rust is marked all the same.
+const GET_COMPILERS: &str = "target/debug/course setup --cuda || echo \"C++ will not be marked\"\n";
+
 #[derive(Args)]
 pub struct Options {
     /// The zip to write
@@ -31,7 +34,9 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     let selection = Selection { labs: rubric.labs(), solved: Vec::new() };
     let mut files = archive::within("warplab", super::handout::checked_files(course, &selection)?);
     files.insert("rubric.toml".to_owned(), fs::read(&options.rubric)?);
-    files.insert("setup.sh".to_owned(), include_str!("gradescope/setup.sh").into());
+    let compilers = if rubric.accept_cuda { GET_COMPILERS } else { "" };
+    let setup = include_str!("gradescope/setup.sh").to_owned() + compilers;
+    files.insert("setup.sh".to_owned(), setup.into());
     files.insert("run_autograder".to_owned(), include_str!("gradescope/run_autograder").into());
     output::write(&options.dest, &archive::to_zip(&files)?)?;
     let most = rubric.most_without_gpu();
@@ -43,7 +48,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     }
     if rubric.accept_cuda {
         print(
-            "Kernels in CUDA C++ earn nothing there. Mark those with `grade` on a GPU, or set `accept_cuda = false`.",
+            "Its image gets NVIDIA's compilers, for the answers in C++. `accept_cuda = false` does without them.",
         );
     }
     Ok(())

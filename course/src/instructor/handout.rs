@@ -10,12 +10,12 @@ use clap::Args;
 use course_copy::Course;
 use course_copy::archive::{self, Files};
 use course_copy::release::{self, Selection};
-use lab_schema::Status;
 use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
-use lab_schema::{output, stored};
+use lab_schema::{Language, Status, output, stored};
 
 use super::leaks;
+use crate::student::choice::WhichCode;
 use crate::student::progress::status_of;
 
 #[derive(Args)]
@@ -88,24 +88,28 @@ pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     let index = LazyCell::new(|| leaks::Index::of(&files));
     let by_digest: HashMap<_, _> =
         files.iter().map(|(path, bytes)| (stored::digest(bytes), path)).collect();
-    for exercise in
-        course.exercises.iter().filter(|exercise| !selection.solved.contains(&exercise.lab))
-    {
-        let Ok(solution) = course.read(&exercise.solution_path()) else { continue };
+    let withheld = course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab));
+    for (exercise, language) in withheld.flat_map(|one| [(one, Language::Rust), (one, Language::Cuda)]) {
+        let solution = WhichCode { solution: true, language }.path(exercise);
+        let Ok(solution) = course.read(&solution) else { continue };
         if let Some(path) = by_digest.get(&stored::digest(&solution)) {
             anyhow::bail!(
                 "{path} is the solution of {}; put the starter back, or move the file away",
                 exercise.id()
             );
         }
-        if status_of(&progress, course, exercise) == Some(Status::Passed) {
+        // Only in Rust is the file that one works in also the one that is handed out.
+        if language == Language::Rust
+            && status_of(&progress, course, exercise, language) == Some(Status::Passed)
+        {
             print(&format!(
-                "warning: {} has passed, so it is no starter; `cargo lab reset {}` puts that back",
+                "warning: {} has passed, so it is no starter; `cargo lab reset {} --rust` puts that back",
                 exercise.path(),
                 exercise.id()
             ));
         }
-        for path in index.giving_away(&course.read(&exercise.path())?, &solution) {
+        let Ok(starter) = course.read(&exercise.starter_path_in(language)) else { continue };
+        for path in index.giving_away(&starter, &solution) {
             print(&format!("warning: {path} gives away much of {}", exercise.id()));
         }
     }

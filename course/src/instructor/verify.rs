@@ -7,6 +7,7 @@ use course_copy::Course;
 use course_copy::cargo::Build;
 use course_copy::program::report_of;
 use lab_schema::catalog::module_name;
+use lab_schema::report::{Lack, Report, Verdict};
 use lab_schema::terminal::print;
 use lab_schema::{Code, Status};
 
@@ -44,6 +45,9 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
                 .is_err()
                 .then(|| format!("`{name}` has no solution")),
         );
+        if course.has(&exercise.cuda_starter_path()) && !course.has(&exercise.cuda_solution_path()) {
+            problems.push(format!("`{name}` has a starter in C++, and no solution in C++"));
+        }
         let judge = format!("{lab}/src/judge/{}", module_name(name));
         let has_judge =
             [".rs", "/mod.rs"].iter().any(|end| course.read(&(judge.clone() + end)).is_ok());
@@ -71,7 +75,7 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
         return Ok(vec![format!("its {whose}s do not compile")]);
     };
     let report = report_of(&mut Command::new(built.program()))?;
-    let problems = course.in_lab(lab).filter_map(|exercise| {
+    let in_rust = course.in_lab(lab).filter_map(|exercise| {
         match report.exercises.iter().find(|verdict| verdict.name == exercise.name) {
             None if course.has_table(lab) => {
                 Some(format!("`{}` is not in its table.rs", exercise.name))
@@ -84,7 +88,28 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
             )),
         }
     });
-    Ok(problems.collect())
+    let mut problems: Vec<_> = in_rust.collect();
+
+    for exercise in course.in_lab(lab) {
+        let (name, path) = match code {
+            Code::Exercise => (&exercise.name, exercise.cuda_starter_path()),
+            Code::Solution => (&exercise.name, exercise.cuda_solution_path()),
+        };
+        if !course.has(&path) {
+            continue;
+        }
+        let mut program = Command::new(built.program());
+        program.current_dir(&course.root).args(["--exercise", name, "--cuda", &path]);
+        match report_of(&mut program).and_then(Report::only) {
+            Ok(verdict) if wanted.contains(&verdict.status) => {}
+            Ok(Verdict { status, text, .. }) => {
+                problems.push(format!("the {whose} of `{name}` in C++ is {status}\n{text}"))
+            }
+            Err(why) if why.is::<Lack>() => print(&format!("{lab}: {path} is not checked: {why}")),
+            Err(why) => return Err(why),
+        }
+    }
+    Ok(problems)
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use course_copy::{Course, tools};
+use lab_schema::Language;
 use lab_schema::terminal::print;
 use warplab_build::{Handover, PTX_FILES};
 
@@ -32,7 +33,7 @@ pub struct Options {
 
 pub fn run(course: &Course, options: &Options) -> Result<()> {
     let exercise = course.exercise(&options.name)?;
-    let code = WhichCode { solution: options.solution, cuda: false };
+    let code = WhichCode { solution: options.solution, language: Language::Rust };
     let source = code.path(exercise);
     let read = |path: &Path| {
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))

@@ -5,8 +5,12 @@ use std::env;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use course_copy::cargo::{Build, Built};
-use course_copy::{Course, Exercise, as_cuda};
-use lab_schema::Code;
+use course_copy::{Course, Exercise};
+use lab_schema::catalog::as_cuda;
+use lab_schema::progress::Progress;
+use lab_schema::{Code, Language};
+
+use super::cuda;
 
 /// What to run, and how.
 #[derive(Args)]
@@ -14,21 +18,71 @@ pub struct Choice {
     /// The exercise, level or lab; for `run` also a .rs file that has a `main`
     pub name: String,
     #[command(flatten)]
-    pub code: WhichCode,
+    pub code: CodeFlags,
     /// Options for the lab, such as `-- --size 256` or `-- bench`; or a file's own arguments
     #[arg(last = true)]
     pub arguments: Vec<String>,
 }
 
-/// Which of an exercise's files holds the kernels to run.
+/// The language for one command.
 #[derive(Args, Clone, Copy, Default)]
-pub struct WhichCode {
+pub struct WhichLanguage {
+    /// Use the exercise's .cu file, whatever language you have chosen
+    #[arg(long)]
+    pub cuda: bool,
+    /// Use its .rs file
+    #[arg(long, conflicts_with = "cuda")]
+    pub rust: bool,
+}
+
+impl WhichLanguage {
+    /// The one that a flag names, or else the student's choice. An exercise that has nothing in C++ is
+    /// done in Rust.
+    pub fn of(self, course: &Course, exercise: &Exercise) -> Language {
+        self.among(course, &[exercise.cuda_path(), exercise.cuda_starter_path()])
+    }
+
+    fn among(self, course: &Course, cuda_files: &[String]) -> Language {
+        // Progress that cannot be read is reported by the commands that need it.
+        let chosen = Progress::read(&course.root).unwrap_or_default().language;
+        match self {
+            Self { cuda: true, .. } => Language::Cuda,
+            Self { rust: false, .. } if cuda_files.iter().any(|path| course.has(path)) => chosen,
+            _ => Language::Rust,
+        }
+    }
+}
+
+/// The flags that choose one of an exercise's files.
+#[derive(Args, Clone, Copy, Default)]
+pub struct CodeFlags {
     /// Use the course's code in place of yours
     #[arg(long)]
     pub solution: bool,
-    /// Use the kernels of the .cu file that `cargo lab cuda` wrote; needs a GPU
-    #[arg(long)]
-    pub cuda: bool,
+    #[command(flatten)]
+    pub language: WhichLanguage,
+}
+
+impl CodeFlags {
+    /// What they come to for this exercise. A student who lacks its file in C++ gets the starter now.
+    pub fn of(self, course: &Course, exercise: &Exercise) -> Result<WhichCode> {
+        let Self { solution, language: flags } = self;
+        let language = match solution {
+            true => flags.among(course, &[exercise.cuda_solution_path()]),
+            false => flags.of(course, exercise),
+        };
+        if !solution && language == Language::Cuda {
+            cuda::place_starters(course, exercise)?;
+        }
+        Ok(WhichCode { solution, language })
+    }
+}
+
+/// Which of an exercise's files holds the code to run.
+#[derive(Clone, Copy)]
+pub struct WhichCode {
+    pub solution: bool,
+    pub language: Language,
 }
 
 impl WhichCode {
@@ -36,10 +90,14 @@ impl WhichCode {
         if self.solution { Code::Solution } else { Code::Exercise }
     }
 
+    pub fn is_cuda(self) -> bool {
+        self.language == Language::Cuda
+    }
+
     /// That file, from the course's root on.
     pub fn path(self, exercise: &Exercise) -> String {
         let rust = if self.solution { exercise.solution_path() } else { exercise.path() };
-        if self.cuda { as_cuda(&rust) } else { rust }
+        if self.is_cuda() { as_cuda(&rust) } else { rust }
     }
 
     /// The options with which the lab's program runs it.
@@ -48,7 +106,7 @@ impl WhichCode {
         if self.solution {
             course.require_solutions(&exercise.lab)?;
         }
-        if self.cuda {
+        if self.is_cuda() {
             let (path, id) = (course.root.join(self.path(exercise)), exercise.id());
             let repair = match self.solution {
                 true => "this exercise has no solution in C++".to_owned(),

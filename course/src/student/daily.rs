@@ -9,13 +9,15 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use course_copy::cargo::Build;
 use course_copy::{Course, Exercise, release};
+use lab_schema::catalog::as_cuda;
 use lab_schema::progress::Progress;
 use lab_schema::report::Report;
 use lab_schema::stored::digest;
 use lab_schema::terminal::{print, style_of};
-use lab_schema::{Code, Level, Status};
+use lab_schema::{Code, Language, Level, Status};
 
-use super::choice::{Choice, WhichCode};
+use super::choice::{Choice, CodeFlags, WhichLanguage};
+use super::cuda;
 use super::progress::{digest_of, status_of};
 use super::saves::on_each_save;
 
@@ -26,6 +28,8 @@ pub struct Track {
     /// Keep to this level from now on
     #[arg(long, value_parser = levels())]
     level: Option<Levels>,
+    #[command(flatten)]
+    pub language: WhichLanguage,
 }
 
 /// One level, or `None` for all.
@@ -48,15 +52,22 @@ struct Checked {
 fn check(
     course: &Course,
     exercise: &Exercise,
-    code: WhichCode,
+    flags: CodeFlags,
     arguments: &[String],
 ) -> Result<Checked> {
+    let code = flags.of(course, exercise)?;
     // Before the build, so that a save during the run counts as unchecked.
-    let digest = digest_of(course, exercise);
+    let digest = digest_of(course, exercise, Language::Rust);
     let chosen = code.arguments(course, exercise)?;
     let Some(built) = code.try_build(course, exercise)? else {
         if !code.solution && !is_held_up(course, exercise)? {
             Progress::record(&course.root, exercise.id(), Status::Failed, digest)?;
+        }
+        if code.is_cuda() {
+            let id = exercise.id();
+            print(&format!(
+                "C++ runs in a program that holds the Rust files too, so they must compile. For the starter: cargo lab reset {id} --rust"
+            ));
         }
         return Ok(Checked { exit_code: 1, passed: false });
     };
@@ -94,22 +105,31 @@ pub fn run(course: &Course, choice: &Choice) -> Result<ExitCode> {
     Ok(worst.into())
 }
 
-fn is_edited(course: &Course, exercise: &Exercise) -> bool {
-    release::original(course, &exercise.path()).map(|bytes| digest(&bytes))
-        != digest_of(course, exercise)
+fn own(language: WhichLanguage) -> CodeFlags {
+    CodeFlags { solution: false, language }
 }
 
-pub fn list(course: &Course, checks_first: bool) -> Result<()> {
+fn is_edited(course: &Course, exercise: &Exercise, language: Language) -> bool {
+    match language {
+        Language::Cuda => cuda::is_started(course, exercise),
+        Language::Rust => {
+            release::original(course, &exercise.path()).map(|bytes| digest(&bytes))
+                != digest_of(course, exercise, language)
+        }
+    }
+}
+
+pub fn list(course: &Course, checks_first: bool, flags: WhichLanguage) -> Result<()> {
     for exercise in course.exercises.iter().filter(|_| checks_first) {
-        if status_of(&Progress::read(&course.root)?, course, exercise).is_none()
-            && is_edited(course, exercise)
+        let language = flags.of(course, exercise);
+        if status_of(&Progress::read(&course.root)?, course, exercise, language).is_none()
+            && is_edited(course, exercise, language)
         {
-            check(course, exercise, WhichCode::default(), &[])?;
+            check(course, exercise, own(flags), &[])?;
         }
     }
     let progress = Progress::read(&course.root)?;
-    let passed =
-        |exercise: &&Exercise| status_of(&progress, course, exercise) == Some(Status::Passed);
+    let passed = |exercise: &&Exercise| has_passed(&progress, course, exercise, flags);
     let width = course.exercises.iter().map(|exercise| exercise.name.len()).max().unwrap_or(0);
     for lab in &course.labs {
         print(&format!(
@@ -118,22 +138,32 @@ pub fn list(course: &Course, checks_first: bool) -> Result<()> {
             course.in_lab(lab).count()
         ));
         for exercise in course.in_lab(lab) {
-            let (style, word) = match status_of(&progress, course, exercise) {
+            let language = flags.of(course, exercise);
+            let (style, word) = match status_of(&progress, course, exercise, language) {
                 Some(status) => (style_of(status), status.to_string()),
-                None if is_edited(course, exercise) => (BOLD, "edited".to_owned()),
+                None if is_edited(course, exercise, language) => (BOLD, "edited".to_owned()),
                 None => (Style::new().dimmed(), "new".to_owned()),
             };
             print(&format!(
                 "  {style}{word:7}{style:#} {:width$}  {:12}  {}",
                 exercise.name,
                 exercise.level,
-                exercise.path()
+                exercise.path_in(language)
             ));
         }
     }
     let count = course.exercises.iter().filter(passed).count();
     print(&format!("\n{count} of {} passed. `cargo lab next` goes on.", course.exercises.len()));
     Ok(())
+}
+
+fn has_passed(
+    progress: &Progress,
+    course: &Course,
+    exercise: &Exercise,
+    flags: WhichLanguage,
+) -> bool {
+    status_of(progress, course, exercise, flags.of(course, exercise)) == Some(Status::Passed)
 }
 
 /// Checks exercises in order, and returns the first that does not pass.
@@ -146,10 +176,8 @@ fn advance<'a>(course: &'a Course, track: &Track) -> Result<Option<(&'a Exercise
         .exercises
         .iter()
         .filter(|exercise| progress.level.is_none_or(|level| level == exercise.level));
-    for exercise in
-        on_track.filter(|exercise| status_of(&progress, course, exercise) != Some(Status::Passed))
-    {
-        let checked = check(course, exercise, WhichCode::default(), &[])?;
+    for exercise in on_track.filter(|one| !has_passed(&progress, course, one, track.language)) {
+        let checked = check(course, exercise, own(track.language), &[])?;
         if !checked.passed {
             print(&format!(
                 "\nYou are at {BOLD}{0}{BOLD:#}. For a hint: cargo lab hint {0}",
@@ -171,32 +199,38 @@ pub fn next(course: &Course, track: &Track) -> Result<ExitCode> {
 
 pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitCode> {
     let fixed = name.map(|name| course.exercise(name)).transpose()?;
-    let watched: Vec<_> = match fixed {
+    let rust: Vec<_> = match fixed {
         Some(exercise) => [vec![exercise.path()], course.files_built_with(exercise)].concat(),
         None => course.exercises.iter().map(Exercise::path).collect(),
     };
-    let files = || watched.iter().map(|path| course.root.join(path)).collect();
+    // Kernels in C++ may run under a Rust file's host code, so both languages are watched.
+    let watched = || rust.iter().flat_map(|path| [path.clone(), as_cuda(path)]);
+    let files = || watched().map(|path| course.root.join(path)).collect();
     on_each_save(files, || {
         let exercise = match fixed {
             Some(exercise) => {
-                check(course, exercise, WhichCode::default(), &[]).map(|_| Some(exercise))?
+                check(course, exercise, own(track.language), &[]).map(|_| Some(exercise))?
             }
             None => advance(course, track)?.map(|(exercise, _)| exercise),
         };
-        Ok(exercise.map(Exercise::path))
+        Ok(exercise.map(|exercise| exercise.path_in(track.language.of(course, exercise))))
     })
 }
 
-pub fn hint(course: &Course, name: &str) -> Result<()> {
+pub fn hint(course: &Course, name: &str, flags: WhichLanguage) -> Result<()> {
     let exercise = course.exercise(name)?;
-    let total = exercise.hints.len();
+    let (language, hints) = match flags.of(course, exercise) {
+        Language::Cuda if !exercise.cuda_hints.is_empty() => (Language::Cuda, &exercise.cuda_hints),
+        _ => (Language::Rust, &exercise.hints),
+    };
+    let total = hints.len();
     ensure!(total > 0, "{} has no hints", exercise.id());
     let shown = Progress::change(&course.root, |progress| {
-        let entry = progress.exercises.entry(exercise.id()).or_default();
+        let entry = progress.exercises.entry(language.key(exercise.id())).or_default();
         entry.hints = entry.hints.saturating_add(1).min(total);
         entry.hints
     })?;
-    for (number, hint) in (1..).zip(&exercise.hints[..shown]) {
+    for (number, hint) in (1..).zip(&hints[..shown]) {
         print(&format!("{BOLD}Hint {number} of {total}:{BOLD:#} {hint}\n"));
     }
     print(&if shown < total {

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use course_copy::Course;
+use course_copy::text::text_of;
+use course_copy::{Course, Exercise};
 use course_copy::archive::{self, Files};
 use course_copy::cover::{COVER, Cover};
-use lab_schema::output;
+use lab_schema::{Language, output};
 use lab_schema::progress::Progress;
 use lab_schema::stored::{self, Format};
 use lab_schema::terminal::print;
 
+use super::cuda;
 use super::progress::status_of;
 
 #[derive(Args)]
@@ -44,18 +46,24 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
                 exercise.lab
             );
         }
-        let status = match course.read(&exercise.path()) {
-            Ok(bytes) => {
-                files.insert(exercise.path(), bytes);
-                status_of(&progress, course, exercise)
-                    .map_or("not checked".to_owned(), |status| status.to_string())
-            }
-            Err(_) => "MISSING".to_owned(),
+        let mut add = |language| {
+            let path = exercise.path_in(language);
+            let status = match course.read(&path) {
+                Ok(bytes) => {
+                    files.insert(path.clone(), bytes);
+                    status_of(&progress, course, exercise, language)
+                        .map_or("not checked".to_owned(), |status| status.to_string())
+                }
+                Err(_) => "MISSING".to_owned(),
+            };
+            lines.push(format!("  {status:12} {path}"));
         };
-        lines.push(format!("  {status:12} {}", exercise.path()));
-        if course.root.join(exercise.cuda_path()).exists() {
-            files.insert(exercise.cuda_path(), course.read(&exercise.cuda_path())?);
-            lines.push(format!("  {:12} {}", "C++", exercise.cuda_path()));
+        add(Language::Rust);
+        if cuda::is_started(course, exercise) {
+            add(Language::Cuda);
+            lines.extend(own_headers(course, exercise)?.iter().map(|header| {
+                format!("  {:12} {header}, which it includes; move that code into it", "NOT MARKED")
+            }));
         }
     }
     // Several exercises may share one file.
@@ -71,4 +79,16 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
         options.archive.display()
     ));
     Ok(())
+}
+
+/// The files beside an exercise's C++ file that it includes, and that marking will not have.
+fn own_headers(course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
+    let path = exercise.cuda_path();
+    let (folder, text) = (path.rsplit_once('/').unwrap_or_default().0, text_of(&course.read(&path)?));
+    let is_marked = |header: &String| {
+        header.contains("/given/") || course.needed_by(exercise).any(|one| one.cuda_path() == *header)
+    };
+    let includes = text.lines().filter_map(|line| line.trim().strip_prefix("#include"));
+    let headers = includes.filter_map(|rest| Some(format!("{folder}/{}", rest.split('"').nth(1)?)));
+    Ok(headers.filter(|header| course.has(header) && !is_marked(header)).collect())
 }

@@ -6,6 +6,7 @@ pub mod cuda;
 pub mod daily;
 pub mod hand_in;
 pub mod nsight;
+mod outline;
 pub mod playground;
 pub mod progress;
 mod saves;

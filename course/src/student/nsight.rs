@@ -14,16 +14,16 @@ use course_copy::{Course, Exercise, tools};
 use lab_schema::records::{Deed, Records};
 use lab_schema::report::{Report, Verdict};
 use lab_schema::terminal::{figure, print};
-use lab_schema::{State, Status};
+use lab_schema::{Language, State, Status};
 
-use super::choice::WhichCode;
+use super::choice::{CodeFlags, WhichCode};
 
 #[derive(Args)]
 pub struct Options {
     /// The exercise
     name: String,
     #[command(flatten)]
-    code: WhichCode,
+    code: CodeFlags,
     /// Use this size [default: the timed size for `profile`, and all small cases for `sanitize`]
     #[arg(long)]
     size: Option<String>,
@@ -47,6 +47,7 @@ impl Subject {
     /// `None`, after showing why, if the exercise would never reach the GPU.
     fn new(course: &Course, options: &Options, tool: &str) -> Result<Option<Self>> {
         let exercise = course.exercise(&options.name)?;
+        let code = options.code.of(course, exercise)?;
         let elsewhere =
             "`cargo lab run` has the emulator's checks and counters, which need neither";
         let tool = tools::find(tool).with_context(|| {
@@ -56,18 +57,18 @@ impl Subject {
         let (program, built) = match &options.program {
             Some(program) => (std::path::absolute(program)?, None),
             None => {
-                let built = options.code.build(course, exercise)?;
+                let built = code.build(course, exercise)?;
                 (built.program().to_owned(), Some(built))
             }
         };
-        let arguments = options.code.arguments(course, exercise)?;
-        // C++ has no emulator to find its faults, so there a wrong answer is a reason to go on.
-        let backend = if options.code.cuda { "gpu" } else { "emulator" };
+        let arguments = code.arguments(course, exercise)?;
+        // C++ may use what only a GPU supports, and then a wrong answer there is a reason to go on.
+        let backend = if code.is_cuda() { "gpu" } else { "emulator" };
         let mut first_run = Command::new(&program);
         first_run.args(&arguments).args(["--small", "--backend", backend]);
         let verdict = report_of(&mut first_run)?.only()?;
         let is_stuck = match verdict.status {
-            Status::Failed => !options.code.cuda || verdict.does_not_compile(),
+            Status::Failed => !code.is_cuda() || verdict.gpu.is_none() || verdict.does_not_compile(),
             status => status == Status::Todo,
         };
         if is_stuck {
@@ -109,7 +110,7 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
     }
     let exercise = course.exercise(&options.name)?;
     // Before the run, so that an edit during it does not count as profiled.
-    let records = records_of(course, exercise, options.code)?;
+    let records = records_of(course, exercise, options.code.of(course, exercise)?)?;
     let size = options
         .size
         .as_ref()
@@ -172,10 +173,11 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
 }
 
 fn records_of(course: &Course, exercise: &Exercise, code: WhichCode) -> Result<Records> {
-    let text =
-        |cuda| anyhow::Ok(text_of(&course.read(&WhichCode { cuda, ..code }.path(exercise))?));
-    let cuda = code.cuda.then(|| text(true)).transpose()?;
-    Ok(Records::new(exercise.id(), code.author(), &text(false)?, cuda.as_deref()))
+    let text = |language| {
+        anyhow::Ok(text_of(&course.read(&WhichCode { language, ..code }.path(exercise))?))
+    };
+    let cuda = code.is_cuda().then(|| text(Language::Cuda)).transpose()?;
+    Ok(Records::new(exercise.id(), code.author(), &text(Language::Rust)?, cuda.as_deref()))
 }
 
 type Metrics = HashMap<String, f64>;

@@ -21,12 +21,15 @@ pub fn on_each_save(
     loop {
         let watched = files();
         let snapshot = || watched.iter().map(|path| fs::read(path).ok()).collect::<Vec<_>>();
-        let checked = snapshot();
+        let mut checked = snapshot();
         if std::io::stdout().is_terminal() {
             // Clears the screen.
             print("\x1b[2J\x1b[H");
         }
         let Some(name) = check()? else { return Ok(ExitCode::SUCCESS) };
+        // A starter that the check has put in place is no save.
+        let absent = checked.iter_mut().zip(snapshot()).filter(|(before, _)| before.is_none());
+        absent.for_each(|(before, now)| *before = now);
         print(&format!("\nWatching {name}. Ctrl-C stops."));
         // An editor may empty or remove a file while it saves, so a change must last for one more look.
         let mut seen = checked.clone();

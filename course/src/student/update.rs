@@ -1,5 +1,6 @@
 //! `reset` and `update`: the two commands that replace a student's files. Each keeps a backup first.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -10,7 +11,10 @@ use course_copy::release::{self, MANIFEST, MAX_FILE_BYTES, Manifest, ORIGINALS, 
 use course_copy::text::text_of;
 use lab_schema::stored::{self, digest};
 use lab_schema::terminal::print;
-use lab_schema::{STATE, playground};
+use lab_schema::{Language, STATE, playground};
+
+use super::choice::WhichLanguage;
+use super::cuda;
 
 /// Keeps `bytes` under the first number that `path` has not used, and returns where.
 fn back_up(course: &Course, path: &str, bytes: &[u8]) -> Result<String> {
@@ -25,10 +29,15 @@ fn read_own(course: &Course, path: &str) -> Result<Option<Vec<u8>>> {
     stored::read(&course.root.join(path), |bytes| Ok(bytes.to_vec()))
 }
 
-pub fn reset(course: &Course, name: &str) -> Result<()> {
-    let path = course.exercise(name)?.path();
-    let starter = release::original(course, &path)
-        .with_context(|| format!("this copy of the course has no original of {path}"))?;
+pub fn reset(course: &Course, name: &str, flags: WhichLanguage) -> Result<()> {
+    let exercise = course.exercise(name)?;
+    let language = flags.of(course, exercise);
+    let path = exercise.path_in(language);
+    let starter = match language {
+        Language::Cuda => cuda::starter_of(course, exercise)?,
+        Language::Rust => release::original(course, &path)
+            .with_context(|| format!("this copy of the course has no original of {path}"))?,
+    };
     match read_own(course, &path)? {
         Some(current) if digest(&current) == digest(&starter) => {
             print(&format!("{path} is the starter already."))
@@ -37,7 +46,7 @@ pub fn reset(course: &Course, name: &str) -> Result<()> {
             let backup = current.map(|current| back_up(course, &path, &current)).transpose()?;
             stored::write(&course.root.join(&path), &starter)?;
             print(&format!("{path} is the starter again."));
-            let sharers = course.exercises.iter().filter(|exercise| exercise.path() == path);
+            let sharers = course.exercises.iter().filter(|other| other.path() == exercise.path());
             let names: Vec<_> = sharers.map(|exercise| exercise.name.as_str()).collect();
             if names.len() > 1 {
                 print(&format!("It holds all of {}.", names.join(", ")));
@@ -120,13 +129,35 @@ fn is_in(lab: &str, path: &str) -> bool {
 
 /// Returns how many files changed.
 fn take_in_all(course: &Course, files: &Files, old: &Manifest) -> Result<usize> {
-    let mut changed = 0;
+    let mut changed = follow_starters(course, files)?;
     for (path, incoming) in files.iter().filter(|(path, _)| !path.starts_with(".course/")) {
         changed += usize::from(take_in(course, path, incoming, old.files.get(path))?);
     }
     // Last, so that an update that was interrupted can simply be run again.
     for (path, bytes) in files.iter().filter(|(path, _)| path.starts_with(ORIGINALS)) {
         stored::write(&course.root.join(path), bytes)?;
+    }
+    Ok(changed)
+}
+
+/// Carries the changes of the C++ starters over to the student's copies of them. Returns how many changed.
+fn follow_starters(course: &Course, files: &Files) -> Result<usize> {
+    let (mut changed, mut seen) = (0, HashSet::new());
+    // Several exercises may share one file.
+    for exercise in course.exercises.iter().filter(|exercise| seen.insert(exercise.path())) {
+        let (path, starter) = (exercise.cuda_path(), exercise.cuda_starter_path());
+        let (Some(current), Some(old), Some(new)) =
+            (read_own(course, &path)?, cuda::handed_out(course, exercise), files.get(&starter))
+        else {
+            continue;
+        };
+        if [&old, &current].iter().any(|known| digest(known) == digest(new)) {
+            continue;
+        }
+        changed += usize::from(match digest(&current) == digest(&old) {
+            true => stored::write(&course.root.join(&path), new).map(|()| true)?,
+            false => merge(course, &path, [&old, &current, new], &starter)?,
+        });
     }
     Ok(changed)
 }
@@ -161,17 +192,22 @@ fn take_in(
         print(&format!("replaced  {path}; yours is in {}", back_up(course, path, &current)?));
         return replace(incoming);
     };
-    match diffy::merge(&text_of(&original), &text_of(&current), &text_of(incoming)) {
+    merge(course, path, [&original, &current, incoming], &format!("{ORIGINALS}/{path}"))
+}
+
+/// Takes the course's changes into a file that the student has edited, and returns whether it could. The
+/// incoming version will lie at `model`.
+fn merge(course: &Course, path: &str, versions: [&[u8]; 3], model: &str) -> Result<bool> {
+    let [original, current, incoming] = versions.map(text_of);
+    match diffy::merge(&original, &current, &incoming) {
         Ok(merged) => {
-            print(&format!(
-                "merged    {path}; as you had it, it is in {}",
-                back_up(course, path, &current)?
-            ));
-            replace(merged.as_bytes())
+            let backup = back_up(course, path, versions[1])?;
+            print(&format!("merged    {path}; as you had it, it is in {backup}"));
+            stored::write(&course.root.join(path), merged.as_bytes()).map(|()| true)
         }
         Err(_) => {
             print(&format!(
-                "kept      {path}: the course changed lines that you changed too. Compare it with {ORIGINALS}/{path}"
+                "kept      {path}: the course changed lines that you changed too. Compare it with {model}"
             ));
             Ok(false)
         }

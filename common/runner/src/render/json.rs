@@ -1,6 +1,6 @@
 //! The report for a program. `docs/running.md` describes its fields; later versions only add to them.
 
-use lab_schema::report::{self, Refusal, Report, Run, Verdict};
+use lab_schema::report::{self, Lack, Refusal, Report, Run, Verdict};
 use lab_schema::stored::Format;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -79,8 +79,9 @@ pub fn bench(
 
 /// What stands in for a report when the run could not start.
 pub fn error(lab: &Lab, error: &anyhow::Error) -> String {
+    let needs = error.downcast_ref::<Lack>().map(|lack| lack.needs);
     let (lab, error) = (lab.name.to_owned(), format!("{error:#}"));
-    pretty(Refusal { format: Format::default(), lab, error })
+    pretty(Refusal { format: Format::default(), lab, error, needs })
 }
 
 /// One entry of `exercises`.

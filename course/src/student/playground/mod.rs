@@ -10,10 +10,11 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use course_copy::Course;
 use course_copy::cargo::Playground;
+use lab_schema::Language;
 use lab_schema::playground::{DebugOptions, FOLDER, Request, RunOptions, Source};
 use lab_schema::terminal::print;
 
-use super::choice::{Choice, WhichCode};
+use super::choice::{Choice, CodeFlags, WhichCode, WhichLanguage};
 use super::daily::{self, Track};
 use super::saves::on_each_save;
 
@@ -110,9 +111,9 @@ pub fn run(course: &Course, Run { choice, options }: Run) -> Result<ExitCode> {
             daily::run(course, &Choice { name, arguments, ..choice })
         }
         Subject::Program(file) => {
-            let WhichCode { solution, cuda } = choice.code;
+            let CodeFlags { solution, language } = choice.code;
             ensure!(
-                !solution && !cuda,
+                !solution && !language.cuda,
                 "`--solution` and `--cuda` go with an exercise, not with a file"
             );
             let Playground { program, crates } = Playground::build(course)?;
@@ -164,7 +165,11 @@ pub fn debug(course: &Course, debug: Debug) -> Result<ExitCode> {
             ask(&program, &Request::DebugFile(Source { file, crates }, options, arguments))
         }
         Subject::Exercises(name) => {
-            let (exercise, code) = (course.exercise(&name)?, WhichCode { solution, cuda: false });
+            let exercise = course.exercise(&name)?;
+            let code = WhichCode { solution, language: Language::Rust };
+            if WhichLanguage::default().of(course, exercise) == Language::Cuda {
+                eprintln!("warning: a debugger can stop only in Rust, so this runs the Rust file");
+            }
             let mut for_lab = code.arguments(course, exercise)?;
             for_lab.push("--in-process".to_owned());
             for_lab.extend(size.map(|size| format!("--size={size}")));
