@@ -66,7 +66,7 @@ entry_points! {
     cuDeviceGet(device: *mut i32, ordinal: i32) => devices::get(device, ordinal);
     cuDeviceGetCount(count: *mut i32) => devices::count(count);
     cuDeviceGetName(name: *mut c_char, len: i32, device: i32) => devices::name(name, len);
-    cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: i32) => devices::attribute(value, attribute);
+    cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: i32) => devices::get_attribute(value, attribute);
     cuDeviceTotalMem_v2(bytes: *mut usize, device: i32) => memory::info(&mut 0, bytes);
     cuDevicePrimaryCtxRetain(context: *mut usize, device: i32) => devices::retain_context(context);
     cuDevicePrimaryCtxRelease_v2(device: i32) => Ok(());

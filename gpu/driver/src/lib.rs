@@ -12,8 +12,11 @@ pub mod supervision;
 mod watched;
 
 pub use backend::{Backend, backend, select};
+pub use emulated::devices::attribute;
 pub use emulated::require_context;
 pub use failure::{Failure, take_failure};
-pub use standalone::leave_reports_to_program;
+pub use standalone::{
+    end_program, leave_reports_to_program, note_crash, start_program, stop_program,
+};
 pub use warplab_system::{NoGpu, probe};
 pub use watched::{poison_allocations, time_copies};

@@ -12,7 +12,7 @@ use std::{mem, thread};
 use warplab_emulator::{Finding, Kind, Observer, Report, debugger, device};
 use warplab_findings::{diagnostic, read_source};
 
-use crate::supervision::{Account, Orders, VARIABLE};
+use crate::supervision::{self, Account, Orders, VARIABLE};
 
 const FOUND_A_FAULT: i32 = 1;
 const COULD_NOT_RUN: i32 = 2;
@@ -61,6 +61,32 @@ pub(crate) fn adopt() {
         // SAFETY: the function is part of the program, so it is there until the end.
         unsafe { libc::atexit(at_exit) };
     });
+}
+
+/// Looks after a program that has no context: one in C++, whose runtime passes on what its kernels print.
+pub fn start_program() {
+    leave_reports_to_program();
+    adopt();
+}
+
+/// Does what the program's exit would, for one that is about to die of a signal.
+pub fn end_program() {
+    at_exit();
+    flush();
+}
+
+/// Ends a program that needs what the emulator lacks, without its exit handlers.
+pub fn stop_program() -> ! {
+    at_exit();
+    exit_now(COULD_NOT_RUN)
+}
+
+/// Tells the supervisor how the program's host code crashed. It does not wait for the device.
+pub fn note_crash(crash: &Finding) {
+    if let Some(folder) = program().as_ref().and_then(|program| program.supervisor.as_ref()) {
+        // Without it, the supervisor still sees the signal.
+        let _ = supervision::write_crash(folder, crash);
+    }
 }
 
 /// Notes a call that the emulator does not have.
@@ -156,10 +182,13 @@ fn say(text: &str) {
 
 /// Exits without the exit handlers, which is the only way for one of them to choose the status.
 fn exit_now(status: i32) -> ! {
+    flush();
+    // SAFETY: it asks nothing of its caller.
+    unsafe { libc::_exit(status) }
+}
+
+fn flush() {
     let _ = io::stdout().flush();
-    // SAFETY: a null stream means all of them, and `_exit` asks nothing of its caller.
-    unsafe {
-        libc::fflush(std::ptr::null_mut());
-        libc::_exit(status)
-    }
+    // SAFETY: a null stream means all of them.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
 }

@@ -9,13 +9,14 @@ use std::{env, fs, io};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use warplab_emulator::debugger::Focus;
-use warplab_emulator::{Config, Report};
+use warplab_emulator::{Config, Finding, Report};
 
 /// Names the folder.
 pub const VARIABLE: &str = "WARPLAB_SUPERVISOR";
 
 const ORDERS: &str = "orders";
 const ACCOUNT: &str = "account";
+const CRASH: &str = "crash";
 
 /// How the supervisor wants the program to run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +59,16 @@ impl Account {
     pub(crate) fn write(&self, folder: &Path) -> io::Result<()> {
         write(&folder.join(ACCOUNT), self)
     }
+}
+
+/// How the program's host code crashed, if it did and could still say so.
+pub fn read_crash(folder: &Path) -> io::Result<Option<Finding>> {
+    let path = folder.join(CRASH);
+    path.exists().then(|| read(&path)).transpose()
+}
+
+pub(crate) fn write_crash(folder: &Path, crash: &Finding) -> io::Result<()> {
+    write(&folder.join(CRASH), crash)
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {

@@ -11,6 +11,8 @@ pub struct Config {
     pub seed: u64,
     /// Work after which the run is a `timeout`. A step is about one loop iteration of one thread.
     pub step_limit: u64,
+    /// Work after which a launch is a `timeout` if none of its blocks has ended meanwhile.
+    pub stall_limit: u64,
     /// The size of device memory.
     pub memory_bytes: usize,
     /// When queued work runs.
@@ -28,6 +30,7 @@ impl Default for Config {
         Self {
             seed: 0,
             step_limit: 1 << 32,
+            stall_limit: u64::MAX,
             memory_bytes: 4 << 30,
             waits: Waits::AsWritten,
             deleted_barrier: None,

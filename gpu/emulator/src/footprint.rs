@@ -28,7 +28,7 @@ impl Touch {
         self.first_common_byte(other).is_some()
     }
 
-    fn first_conflict(&self, other: &Self) -> Option<usize> {
+    pub fn first_conflict(&self, other: &Self) -> Option<usize> {
         self.action.conflicts_with(other.action).then(|| self.first_common_byte(other))?
     }
 
@@ -50,9 +50,31 @@ pub(crate) struct Footprint {
     pub is_kernel: bool,
     /// Bytes that it moved between host and device, until they are counted as overlapped.
     pub uncounted_bytes: u64,
+    /// What it used of the memory that the host can touch, if work runs at once.
+    pub shared: Vec<Span>,
+}
+
+/// Pinned or unified memory that unfinished work uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pages {
+    /// Where it is.
+    pub addresses: Range<u64>,
+    /// Whether the work writes any of it.
+    pub is_written: bool,
+}
+
+/// A stretch of one allocation.
+pub(crate) struct Span {
+    pub pages: Pages,
+    /// The allocation, and the addresses around it that no other memory has.
+    pub own: Range<u64>,
 }
 
 impl Footprint {
+    pub fn new(queued: Queued, touches: Vec<Touch>) -> Self {
+        Self { queued, touches, is_kernel: false, uncounted_bytes: 0, shared: Vec::new() }
+    }
+
     pub fn precedes(&self, clock: &Clock) -> bool {
         clock.has_seen(self.queued.stream, &self.queued.clock)
     }
@@ -63,9 +85,8 @@ impl Footprint {
             let mut conflicts = later.touches.iter();
             conflicts.find_map(|second| Some((first, second, first.first_conflict(second)?)))
         })?;
-        let known_as = memory.find(first.address).and_then(|(allocation, _)| allocation.known_as);
-        let element = match known_as {
-            Some((name, element_bytes)) => format!("`{name}[{}]`", byte / element_bytes),
+        let element = match memory.find(first.address) {
+            Some((allocation, _)) => allocation.element(byte),
             None => format!("byte {byte} of a buffer"),
         };
         let mut finding = Finding::new(Kind::DataRace, format!("two streams race on {element}"));
@@ -78,9 +99,13 @@ impl Footprint {
             finding =
                 finding.label(touch.site.map(Site::from), format!("({number}) in the kernel"));
         }
+        let wait =
+            later.queued.origin.language().pick("`wait_event`", "call `cudaStreamWaitEvent`");
         Some(finding.note("work on different streams may run in any order, or at once").help(
-            "queue both on one stream, or record an event after (1) and make the other stream \
-             `wait_event` before (2)",
+            format!(
+                "queue both on one stream, or record an event after (1) and make the other stream \
+             {wait} before (2)"
+            ),
         ))
     }
 }

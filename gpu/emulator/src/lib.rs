@@ -27,6 +27,7 @@ pub use config::{Config, Waits};
 pub use counters::{Counters, Traffic};
 pub use device::{Device, Observer, device};
 pub use error::{Error, ErrorCode};
+pub use footprint::Pages;
 pub use kernel::{BufferArg, FrontEnd, Launch, debugger, thread};
 pub use memory::{BufferUse, MemoryKind, is_device_address};
 pub use panic::{Panic, catch_panic};

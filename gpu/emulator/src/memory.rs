@@ -42,8 +42,8 @@ pub(crate) struct Allocation {
     address: u64,
     start: NonNull<u8>,
     len: usize,
-    /// What was taken from the system: the bytes, and `margin` more on each side.
-    layout: Layout,
+    /// What was taken from the system: the bytes, and `margin` more on each side. Registered memory has none.
+    layout: Option<Layout>,
     margin: usize,
     /// Whether kernels see it as constant memory.
     pub is_constant: bool,
@@ -107,6 +107,15 @@ impl Allocation {
         unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr().add(range.start), range.len()) }
     }
 
+    /// What a report calls the element that holds this byte.
+    pub fn element(&self, byte: usize) -> String {
+        match self.known_as.or(self.variable.map(|name| (name, 0))) {
+            Some((name, 0)) => format!("byte {byte} of `{name}`"),
+            Some((name, element_bytes)) => format!("`{name}[{}]`", byte / element_bytes),
+            None => format!("byte {byte} of a buffer"),
+        }
+    }
+
     fn usage(&self) -> Option<BufferUse> {
         let (name, element_bytes) = self.known_as?;
         let missing_from = |set: &ByteSet| {
@@ -128,8 +137,10 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: this is what `alloc` gave for this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr().sub(self.margin), self.layout) }
+        if let Some(layout) = self.layout {
+            // SAFETY: this is what `alloc` gave for this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr().sub(self.margin), layout) }
+        }
     }
 }
 
@@ -168,6 +179,26 @@ impl Memory {
             taken.add(margin).write_bytes(POISON, len);
             taken.add(margin)
         };
+        Ok(self.add(kind, start, len, Some(layout), margin))
+    }
+
+    /// Treats bytes of the host's own as pinned memory, until they are freed.
+    ///
+    /// # Safety
+    ///
+    /// They stay valid for so long, and are in no other allocation.
+    pub unsafe fn register(&mut self, start: NonNull<u8>, len: usize) -> u64 {
+        self.add(MemoryKind::Pinned, start, len, None, 0)
+    }
+
+    fn add(
+        &mut self,
+        kind: MemoryKind,
+        start: NonNull<u8>,
+        len: usize,
+        layout: Option<Layout>,
+        margin: usize,
+    ) -> u64 {
         let address = match kind {
             MemoryKind::Device => DEVICE_SPACE.start + (2 * self.made as u64 + 1) * DEVICE_REACH,
             _ => start.as_ptr().expose_provenance() as u64,
@@ -199,7 +230,7 @@ impl Memory {
             downloaded: false,
         };
         self.by_address.insert(address, allocation);
-        Ok(address)
+        address
     }
 
     pub fn constant(&mut self, key: usize, len: usize) -> Result<u64, Error> {

@@ -22,7 +22,7 @@ pub struct StreamId(pub usize);
 
 impl StreamId {
     /// The stream of launches that name none, and of plain copies. It waits for all other streams,
-    /// and they wait for it.
+    /// and they wait for it, unless they are non-blocking.
     pub const DEFAULT: Self = Self(0);
 }
 
@@ -76,6 +76,8 @@ impl Queued {
 /// Work stays here until the host waits for it, so that a missing wait has an effect.
 pub(crate) struct Queue<Work> {
     streams: Vec<Clock>,
+    /// For each: whether it is ordered with the default stream.
+    is_blocking: Vec<bool>,
     /// How many of them earlier runs made. Reports count a run's streams from 1.
     inherited: usize,
     events: Vec<Clock>,
@@ -88,6 +90,7 @@ impl<Work> Default for Queue<Work> {
     fn default() -> Self {
         Self {
             streams: vec![Clock::default()],
+            is_blocking: vec![true],
             inherited: 0,
             events: Vec::new(),
             host: Clock::default(),
@@ -109,7 +112,13 @@ impl<Work> Queue<Work> {
         }
     }
 
-    pub fn create_stream(&mut self) -> StreamId {
+    /// Whether the default stream is ordered with all others.
+    pub fn are_all_blocking(&self) -> bool {
+        !self.is_blocking.contains(&false)
+    }
+
+    pub fn create_stream(&mut self, is_blocking: bool) -> StreamId {
+        self.is_blocking.push(is_blocking);
         self.streams.push(Clock::default());
         StreamId(self.streams.len() - 1)
     }
@@ -125,8 +134,13 @@ impl<Work> Queue<Work> {
             return Err(ErrorCode::InvalidHandle.because("no such stream"));
         }
         let mut before = self.host.clone();
-        let awaited = if stream == StreamId::DEFAULT { self.streams.len() } else { 1 };
-        self.streams[..awaited].iter().for_each(|other| before.join(other));
+        if self.is_blocking[stream.0] {
+            let awaited = if stream == StreamId::DEFAULT { self.streams.len() } else { 1 };
+            let others = self.streams[..awaited].iter().zip(&self.is_blocking);
+            others
+                .filter(|(_, is_blocking)| **is_blocking)
+                .for_each(|(other, _)| before.join(other));
+        }
         let front = &mut self.streams[stream.0];
         front.join(&before);
         Ok(front)
@@ -164,6 +178,15 @@ impl<Work> Queue<Work> {
     pub fn host_waits_for_stream(&mut self, stream: StreamId) -> Result<(), Error> {
         self.host = self.front(stream)?.clone();
         Ok(())
+    }
+
+    pub fn host_waits_for_all(&mut self) {
+        self.streams.iter().for_each(|stream| self.host.join(stream));
+    }
+
+    /// What the host has waited for.
+    pub fn host(&self) -> &Clock {
+        &self.host
     }
 
     pub fn host_waits_for_event(&mut self, event: EventId) -> Result<(), Error> {

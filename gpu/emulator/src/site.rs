@@ -3,7 +3,7 @@
 use std::backtrace::Backtrace;
 use std::sync::Arc;
 
-use warplab_findings::Site;
+use warplab_findings::{Language, Site};
 
 use crate::caller::Caller;
 
@@ -19,6 +19,14 @@ pub(crate) enum Origin {
 impl Origin {
     pub fn from_stack() -> Self {
         Self::Stack(Arc::new(Backtrace::force_capture()))
+    }
+
+    /// The language of the host code.
+    pub fn language(&self) -> Language {
+        match self {
+            Self::Known(caller) if caller.spot().is_some() => Language::Cpp,
+            _ => Language::Rust,
+        }
     }
 
     /// `None` in a binary without line tables.

@@ -71,7 +71,7 @@ struct Retired {
 #[derive(Default)]
 pub(crate) struct Tracer {
     /// Each with its stack, which is read only at the end.
-    calls: Vec<(Call, Origin)>,
+    calls: Vec<(Call, Option<Origin>)>,
     /// The position of the call in progress, unless it is left out.
     current: Option<usize>,
     retired: Vec<Retired>,
@@ -88,7 +88,9 @@ impl Tracer {
                 reads_from: Vec::new(),
                 overlaps: Vec::new(),
             };
-            self.calls.push((call, Origin::from_stack()));
+            // The stack has no lines of C++ to add.
+            let is_cpp = caller.is_some_and(|caller| caller.spot().is_some());
+            self.calls.push((call, (!is_cpp).then(Origin::from_stack)));
         }
     }
 
@@ -125,8 +127,8 @@ impl Tracer {
 
     pub fn finish(self, trace: &mut Trace) {
         trace.is_cut_short = !self.calls.is_empty() && self.current.is_none();
-        let with_stack = |(mut call, origin): (Call, Origin)| {
-            call.stack.extend(origin.sites());
+        let with_stack = |(mut call, origin): (Call, Option<Origin>)| {
+            call.stack.extend(origin.iter().flat_map(Origin::sites));
             call
         };
         trace.calls = self.calls.into_iter().map(with_stack).collect();

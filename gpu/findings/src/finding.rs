@@ -34,6 +34,10 @@ pub enum Kind {
     WrongResult,
     /// A CUDA C++ file that does not compile, or whose kernels differ from the Rust ones.
     CompileError,
+    /// Memory that was never freed. It is only a warning.
+    Leak,
+    /// A failed call whose status nobody looked at. It is only a warning.
+    UnreadError,
 }
 
 impl fmt::Display for Kind {
@@ -51,6 +55,8 @@ impl fmt::Display for Kind {
             Self::Timeout => "timeout",
             Self::WrongResult => "wrong-result",
             Self::CompileError => "compile-error",
+            Self::Leak => "leak",
+            Self::UnreadError => "unread-error",
         })
     }
 }

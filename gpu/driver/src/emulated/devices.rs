@@ -75,9 +75,9 @@ pub unsafe fn name(name: *mut c_char, len: i32) -> Outcome {
     Ok(())
 }
 
-/// The numbers are those of `CUdevice_attribute`. What the emulator lacks, such as a clock, a cache
-/// or a memory bus, is 0.
-pub unsafe fn attribute(value: *mut i32, attribute: u32) -> Outcome {
+/// An attribute of the emulated device. The numbers are those of `CUdevice_attribute`, and of the runtime's
+/// `cudaDeviceAttr`. What the emulator lacks, such as a clock, a cache or a memory bus, is 0.
+pub fn attribute(attribute: u32) -> i32 {
     let answer = match attribute {
         1 => limits::MAX_THREADS_PER_BLOCK,
         2..=4 => limits::MAX_BLOCK[attribute as usize - 2],
@@ -85,11 +85,21 @@ pub unsafe fn attribute(value: *mut i32, attribute: u32) -> Outcome {
         8 => limits::SHARED_BYTES,
         9 => limits::CONSTANT_BYTES,
         10 => limits::WARP_SIZE,
+        // The longest pitch, and the alignment of textures, by which programs align their buffers.
+        11 => i32::MAX as usize,
+        14 => 512,
         // Registers for a block, and for an SM.
         12 | 82 => 65_536,
         16 => limits::SM_COUNT,
         // Concurrent kernels, unified addressing and managed memory.
         31 | 41 | 83 => 1,
+        // Copies beside kernels, mapped and registered memory, and priorities of streams.
+        15 | 19 | 91 | 99 | 78 => 1,
+        // Managed memory that the host uses beside kernels, cooperative launches, and memory pools.
+        89 | 95 | 115 => 1,
+        // Engines that copy.
+        40 => 2,
+        106 => limits::BLOCKS_PER_SM,
         // Threads on an SM.
         39 => limits::MAX_THREADS_PER_BLOCK * limits::BLOCKS_PER_SM,
         75 => limits::COMPUTE_CAPABILITY.0 as usize,
@@ -98,6 +108,10 @@ pub unsafe fn attribute(value: *mut i32, attribute: u32) -> Outcome {
         81 | 97 => limits::SHARED_BYTES_OPT_IN,
         _ => 0,
     };
+    answer as i32
+}
+
+pub unsafe fn get_attribute(value: *mut i32, number: u32) -> Outcome {
     // SAFETY: see the module.
-    unsafe { give(value, answer as i32) }
+    unsafe { give(value, attribute(number)) }
 }

@@ -23,7 +23,7 @@ impl Device {
 
     /// Copies from pageable host memory, which is read at once.
     pub fn upload(&mut self, to: u64, bytes: &[u8], stream: Option<StreamId>) -> Result<(), Error> {
-        let (len, origin) = (bytes.len(), Origin::from_stack());
+        let (len, origin) = (bytes.len(), self.origin());
         self.memory.span(to, len)?;
         let what = self.count_copy(len, true, HostMemory::Pageable);
         self.note_pageable(&what, &origin, stream);
@@ -40,7 +40,7 @@ impl Device {
         from: u64,
         stream: Option<StreamId>,
     ) -> Result<(), Error> {
-        let origin = Origin::from_stack();
+        let origin = self.origin();
         self.charge_call(&origin)?;
         self.memory.span(from, to.len())?;
         let what = self.count_copy(to.len(), false, HostMemory::Pageable);
@@ -53,14 +53,14 @@ impl Device {
         to.copy_from_slice(source.bytes(range.clone()));
         source.downloaded = true;
         let touches = vec![touch(source, range, Action::Read)];
-        self.retire(Footprint { queued, touches, is_kernel: false, uncounted_bytes: 0 });
+        self.retire(Footprint::new(queued, touches));
         self.tell_observer();
         Ok(())
     }
 
     /// Waits for all work and reads device memory, without leaving a trace in the report.
     pub fn peek(&mut self, to: &mut [u8], from: u64) -> Result<(), Error> {
-        self.wait_for_stream(StreamId::DEFAULT)?;
+        self.wait_for_all()?;
         let (source, range) = self.memory.span(from, to.len())?;
         to.copy_from_slice(source.bytes(range));
         Ok(())
@@ -85,17 +85,27 @@ impl Device {
         let transfer = Transfer { from: Source::Allocation(from), to, len };
 
         let (source, target) = (from..from + len as u64, to..to + len as u64);
-        let promised = (from_host && !self.any_pending(|other| other.writes(&source)))
-            .then(|| transfer.source_digest(&mut self.memory))
-            .flatten();
-        if to_host && !self.any_pending(|other| other.reads(&target)) {
+        let is_put_off = self.at_once.is_none();
+        let promised =
+            (is_put_off && from_host && !self.any_pending(|other| other.writes(&source)))
+                .then(|| transfer.source_digest(&mut self.memory))
+                .flatten();
+        if is_put_off && to_host && !self.any_pending(|other| other.reads(&target)) {
             // What was there before must not pass for the result.
             let (allocation, range) = self.memory.span(to, len)?;
             allocation.bytes(range).fill(POISON);
         }
         let work = Work::Transfer { transfer, crosses_bus, promised };
-        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, Origin::from_stack(), work)?;
+        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, self.origin(), work)?;
         self.wait_if_plain(stream)
+    }
+
+    /// Counts all the copies of `rows` as one, as a pitched copy is.
+    pub fn as_one_copy<R>(&mut self, rows: impl FnOnce(&mut Self) -> R) -> R {
+        let most = self.report.counters.copies + 1;
+        let result = rows(self);
+        self.report.counters.copies = self.report.counters.copies.min(most);
+        result
     }
 
     /// Writes `pattern` `count` times.
@@ -114,7 +124,7 @@ impl Device {
         let transfer = Transfer { from: Source::Pattern(pattern.to_vec()), to, len };
         let work = Work::Transfer { transfer, crosses_bus: false, promised: None };
         let what = format!("the fill of {len} bytes");
-        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, Origin::from_stack(), work)?;
+        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, self.origin(), work)?;
         if on_device { Ok(()) } else { self.wait_if_plain(stream) }
     }
 

@@ -1,36 +1,55 @@
 //! Runs the queued work that the host has waited for.
 
+use super::at_once::MAX_UNAWAITED;
 use super::{Device, Work};
 use crate::action::Action;
 use crate::footprint::{Footprint, Touch};
 use crate::kernel;
 use crate::queue::Queued;
 use crate::transfer::touch;
-use crate::{Error, Finding, Kind};
+use crate::{Error, Finding, Kind, StreamId};
 
 impl Device {
     pub(super) fn run_awaited(&mut self) -> Result<(), Error> {
         while let Some((queued, work)) = self.queue.pop_awaited() {
             // After a fault a GPU drops its queue. Memory is still given back.
-            if self.fault.is_some() && !matches!(work, Work::Free(_)) {
-                continue;
+            if self.fault.is_none() || matches!(work, Work::Free(_)) {
+                self.fault = self.execute(queued, work).err().or(self.fault.take());
             }
-            let is_kernel = matches!(work, Work::Kernel(..));
-            let uncounted_bytes = match &work {
-                Work::Transfer { transfer, crosses_bus: true, .. } => transfer.len as u64,
-                _ => 0,
-            };
-            match self.run(&queued, work) {
-                Ok(touches) => {
-                    self.retire(Footprint { queued, touches, is_kernel, uncounted_bytes })
-                }
-                Err(fault) => self.fault = Some(fault),
-            }
-            self.tell_observer();
         }
-        let oldest = self.queue.oldest_pending();
-        self.history.retain(|done| oldest.iter().any(|clock| !done.precedes(clock)));
+        if let Some(at_once) = &mut self.at_once {
+            self.fault = self.fault.take().or(at_once.unawaited_fault.take());
+            at_once.awaited_prints += &std::mem::take(&mut self.report.printed);
+            self.history.retain(|done| !done.precedes(self.queue.host()));
+        } else {
+            let oldest = self.queue.oldest_pending();
+            self.history.retain(|done| oldest.iter().any(|clock| !done.precedes(clock)));
+        }
         self.check()
+    }
+
+    /// Runs work that the host has not waited for.
+    pub(super) fn run_ahead(&mut self, queued: Queued, work: Work) {
+        let has_failed = self.at_once.as_ref().is_some_and(|ahead| ahead.unawaited_fault.is_some());
+        if (!has_failed || matches!(work, Work::Free(_)))
+            && let Err(fault) = self.execute(queued, work)
+            && let Some(at_once) = &mut self.at_once
+        {
+            at_once.unawaited_fault.get_or_insert(fault);
+        }
+    }
+
+    fn execute(&mut self, queued: Queued, work: Work) -> Result<(), Error> {
+        let is_kernel = matches!(work, Work::Kernel(..));
+        let uncounted_bytes = match &work {
+            Work::Transfer { transfer, crosses_bus: true, .. } => transfer.len as u64,
+            _ => 0,
+        };
+        let outcome = self.run(&queued, work).map(|touches| {
+            self.retire(Footprint { is_kernel, uncounted_bytes, ..Footprint::new(queued, touches) })
+        });
+        self.tell_observer();
+        outcome
     }
 
     fn run(&mut self, queued: &Queued, work: Work) -> Result<Vec<Touch>, Error> {
@@ -70,10 +89,16 @@ impl Device {
                 self.report.counters.overlapped_bytes += std::mem::take(&mut copy.uncounted_bytes);
             }
         }
-        // Every other stream comes wholly before or after the default one.
-        if done.queued.stream != crate::StreamId::DEFAULT {
-            self.history.push(done);
+        if self.at_once.is_some() {
+            done.shared = self.shared_spans(&done.touches);
+            if self.history.len() == MAX_UNAWAITED {
+                self.history.pop_front();
+            }
+        } else if done.queued.stream == StreamId::DEFAULT && self.queue.are_all_blocking() {
+            // Every other stream comes wholly before or after it.
+            return;
         }
+        self.history.push_back(done);
     }
 }
 

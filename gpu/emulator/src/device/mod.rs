@@ -1,11 +1,15 @@
 //! The emulated device, as the host sees it.
 
+mod at_once;
 mod copies;
 mod execute;
 
+use std::collections::VecDeque;
 use std::panic::Location;
+use std::ptr::NonNull;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use self::at_once::AtOnce;
 use crate::caller::Caller;
 use crate::footprint::Footprint;
 use crate::memory::{Memory, MemoryKind};
@@ -16,7 +20,7 @@ use crate::trace::Tracer;
 use crate::transfer::Transfer;
 use crate::{
     Config, Error, ErrorCode, EventId, Finding, FrontEnd, Job, Kind, Launch, Operation, Report,
-    StreamId, Waits,
+    StreamId, Unsupported, Waits,
 };
 
 /// The steps charged for queueing anything, so that an endless host loop meets the step limit.
@@ -54,8 +58,11 @@ pub struct Device {
     config: Config,
     memory: Memory,
     queue: Queue<Work>,
-    /// Finished operations that some pending one is not ordered after.
-    history: Vec<Footprint>,
+    /// Operations that have run, and that some operation to come may not be ordered after.
+    history: VecDeque<Footprint>,
+    at_once: Option<AtOnce>,
+    /// The line of the host's call in progress, unless the stack has to say.
+    caller: Option<Caller>,
     host_visible: Vec<(String, Origin)>,
     pageable_copies: Vec<(String, Origin)>,
     /// A kernel's fault. As on a GPU, every later call fails with it.
@@ -76,7 +83,7 @@ impl Device {
     /// Runs what is still queued, and ends the run.
     pub fn finish(&mut self) -> Report {
         // A fault is in the report, which is where the caller looks.
-        let _ = self.wait_for_stream(StreamId::DEFAULT);
+        let _ = self.wait_for_all();
         self.fault = None;
         let mut report = std::mem::take(&mut self.report);
         report.buffers = self.memory.take_usage();
@@ -110,13 +117,53 @@ impl Device {
         self.fault.clone().map_or(Ok(()), Err)
     }
 
+    /// The kernel's fault with which every call now fails, if there is one.
+    pub fn status(&self) -> Result<(), Error> {
+        self.check()
+    }
+
+    /// Lets calls succeed again after a fault, as a reset of the device does.
+    pub fn recover(&mut self) {
+        self.fault = None;
+    }
+
+    /// The report of this run so far.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Adds a fault of the host's code to the report.
+    pub fn report_finding(&mut self, finding: Finding) {
+        self.report.add_finding(finding);
+        self.tell_observer();
+    }
+
+    /// Adds a warning to the report.
+    pub fn warn(&mut self, warning: Finding) {
+        self.report.add_warning(warning);
+    }
+
+    /// Notes that the host's code needs what the emulator does not have.
+    pub fn lacks(&mut self, unsupported: Unsupported) {
+        self.report.unsupported.get_or_insert(unsupported);
+    }
+
+    /// Names the line that makes the calls from now on. `None` leaves it to the stack, which knows only Rust.
+    pub fn set_caller(&mut self, caller: Option<Caller>) {
+        self.caller = caller;
+    }
+
+    fn origin(&self) -> Origin {
+        self.caller.map_or_else(Origin::from_stack, Origin::Known)
+    }
+
     /// Announces a driver call that [`crate::Trace::calls`] lists. It fails if this run is to test that.
     pub fn begin_call(
         &mut self,
         name: &str,
         caller: Option<&'static Location<'static>>,
     ) -> Result<(), Error> {
-        self.begin_call_at(name, caller.map(Caller::from))
+        self.begin_call_at(name, caller.map(Caller::from).or(self.caller))
     }
 
     fn begin_call_at(&mut self, name: &str, caller: Option<Caller>) -> Result<(), Error> {
@@ -151,9 +198,24 @@ impl Device {
         Ok(address)
     }
 
+    /// Treats bytes of the host's own as pinned memory. [`Self::free`] ends that, and leaves them alone.
+    ///
+    /// # Safety
+    ///
+    /// They stay valid for so long, and are in no other allocation.
+    pub unsafe fn register(&mut self, start: NonNull<u8>, len: usize) -> Result<u64, Error> {
+        // SAFETY: the contract is the same.
+        self.check().map(|()| unsafe { self.memory.register(start, len) })
+    }
+
+    /// The kind of the allocation that holds `address`, and its bytes from there on.
+    pub fn room_at(&mut self, address: u64) -> Option<(MemoryKind, usize)> {
+        self.memory.find(address).map(|(found, offset)| (found.kind, found.len() - offset))
+    }
+
     /// Waits for all work, as the real driver does, and frees an allocation.
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
-        let waited = self.wait_for_stream(StreamId::DEFAULT);
+        let waited = self.wait_for_all();
         self.memory.free(address).and(waited)
     }
 
@@ -161,7 +223,7 @@ impl Device {
     pub fn free_async(&mut self, address: u64, stream: StreamId) -> Result<(), Error> {
         self.begin_call("cuMemFreeAsync", None)?;
         self.memory.span(address, 0)?;
-        self.enqueue(stream, "the release of a buffer", Origin::from_stack(), Work::Free(address))
+        self.enqueue(stream, "the release of a buffer", self.origin(), Work::Free(address))
     }
 
     /// The address of the zeroed constant memory that `key` names.
@@ -237,6 +299,10 @@ impl Device {
     ) -> Result<(), Error> {
         self.charge_call(&origin)?;
         let queued = self.place(stream, what, origin)?;
+        if self.at_once.is_some() {
+            self.run_ahead(queued, work);
+            return Ok(());
+        }
         let mut wait = false;
         if self.is_host_visible(&work) {
             let this = Some(self.host_visible.len());
@@ -280,7 +346,12 @@ impl Device {
 
     /// A new stream.
     pub fn create_stream(&mut self) -> Result<StreamId, Error> {
-        self.check().map(|()| self.queue.create_stream())
+        self.check().map(|()| self.queue.create_stream(true))
+    }
+
+    /// A new stream that is not ordered with the default one.
+    pub fn create_non_blocking_stream(&mut self) -> Result<StreamId, Error> {
+        self.check().map(|()| self.queue.create_stream(false))
     }
 
     /// A new event.
@@ -303,6 +374,12 @@ impl Device {
     /// Runs all that is queued on `stream`, and what that depends on.
     pub fn wait_for_stream(&mut self, stream: StreamId) -> Result<(), Error> {
         self.queue.host_waits_for_stream(stream)?;
+        self.run_awaited()
+    }
+
+    /// Runs all that is queued.
+    pub fn wait_for_all(&mut self) -> Result<(), Error> {
+        self.queue.host_waits_for_all();
         self.run_awaited()
     }
 

@@ -62,6 +62,9 @@ pub(super) struct Machine {
     pub printed: String,
     pub steps: u64,
     pub step_limit: u64,
+    pub stall_limit: u64,
+    /// The steps when a block last ended.
+    pub last_headway: u64,
 
     pub name: &'static str,
     pub caller: Caller,
@@ -107,6 +110,8 @@ impl Machine {
             printed: std::mem::take(&mut report.printed),
             steps: report.steps,
             step_limit: config.step_limit,
+            stall_limit: config.stall_limit,
+            last_headway: report.steps,
             name: launch.name,
             caller: front_end.caller,
             language: front_end.language,
@@ -145,7 +150,11 @@ impl Machine {
     }
 
     pub fn is_out_of_time(&self) -> bool {
-        self.steps > self.step_limit || self.clock == Time::MAX
+        self.steps > self.step_limit || self.has_stalled() || self.clock == Time::MAX
+    }
+
+    pub fn has_stalled(&self) -> bool {
+        self.steps - self.last_headway > self.stall_limit
     }
 
     pub fn print(&mut self, text: &str) {

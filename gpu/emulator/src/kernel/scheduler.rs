@@ -90,6 +90,7 @@ impl Scheduler<'_> {
             let must_stop = with_machine(|machine| {
                 if machine.settle_block(slot) {
                     turns_left = 0;
+                    machine.last_headway = machine.steps;
                     if started < blocks {
                         machine.start_block(slot, started);
                         started += 1;

@@ -174,7 +174,10 @@ impl Machine {
             return;
         }
         self.fault(Kind::Timeout, [self.caller; 2], 0, |machine| {
-            let message = format!("`{}` was still running after {} steps", machine.name, machine.step_limit);
+            let message = match machine.has_stalled() {
+                true => format!("`{}` ran for {} steps, and none of its blocks ended", machine.name, machine.stall_limit),
+                false => format!("`{}` was still running after {} steps", machine.name, machine.step_limit),
+            };
             let finding = match machine.faults.longest_loop {
                 Some((site, _, thread)) => Finding::new(Kind::Timeout, message)
                     .label(Site::from(site), format!("{} had not left this loop", machine.who(thread))),
