@@ -8,7 +8,8 @@ use anstyle::AnsiColor;
 use anyhow::Result;
 use course_copy::tools;
 use lab_schema::terminal::print;
-use warplab_system::libraries::{CUBLAS, NVRTC};
+use warplab_compilers::abilities::{self, Ability};
+use warplab_system::libraries::CUBLAS;
 use warplab_system::{NoGpu, probe, usable_gpu};
 
 use crate::setup;
@@ -31,6 +32,7 @@ pub fn run(root: &Path) -> Result<ExitCode> {
         Err(why) => checks.push(("GPU", no_gpu(&why))),
         Ok(count) => checks.extend((0..count as u32).map(|ordinal| ("GPU", gpu(ordinal)))),
     }
+    checks.extend(abilities::all().map(|ability| ("C++", cuda_cpp(ability))));
     let toolkit =
         |what: &str| format!("install the CUDA toolkit, or set CUDA_PATH to it, for {what}");
     let found = |path: Option<std::path::PathBuf>, what| match path {
@@ -39,7 +41,6 @@ pub fn run(root: &Path) -> Result<ExitCode> {
     };
     checks.push(("cuBLAS", found(CUBLAS.location(), "the peer of the matrix products in `bench`")));
     checks.push(("nvcc", found(tools::find("nvcc"), "CUB, the peer of the sums in `bench`")));
-    checks.push(("NVRTC", found(NVRTC.location(), "kernels in CUDA C++")));
     checks.push(("ncu", found(tools::find("ncu"), "`cargo lab profile`")));
     checks.push(("sanitizer", found(tools::find("compute-sanitizer"), "`cargo lab sanitize`")));
     checks.push(("bwrap", sandbox()));
@@ -92,6 +93,13 @@ fn rust_src(has_gpu: bool) -> Health {
         (None, Some(problem)) => Broken(finding, problem),
         (None, None) if has_gpu => Broken(finding, repair),
         (None, None) => Absent(finding, repair),
+    }
+}
+
+fn cuda_cpp(Ability { name, outcome }: Ability) -> Health {
+    match outcome {
+        Ok(means) => Fine(format!("{name}: {means}")),
+        Err(lack) => Absent(format!("{name}: {}", lack.what), lack.repair),
     }
 }
 

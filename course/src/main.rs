@@ -27,8 +27,8 @@ use crate::student::{asm, cuda, daily, hand_in, nsight, playground, update};
 #[derive(Parser)]
 #[command(name = "cargo lab", bin_name = "cargo lab", infer_subcommands = true)]
 enum Command {
-    /// Fetch `rust-src`, which compiling for a GPU needs
-    Setup,
+    /// Fetch `rust-src`, which compiling for a GPU needs, or the compilers for CUDA C++
+    Setup(setup::Options),
     /// Check the toolchain, the driver, the GPUs and the peers, and say how to repair each problem
     Doctor,
     /// Show your progress over the whole course
@@ -134,7 +134,7 @@ fn run(command: Command) -> Result<ExitCode> {
     let course = &Course::find()?;
     let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
     match command {
-        Command::Setup => setup::run(&course.root),
+        Command::Setup(options) => setup::run(&course.root, &options),
         Command::Doctor => doctor::run(&course.root),
         Command::List { check, language } => done(daily::list(course, check, language)),
         Command::Run(run) => playground::run(course, run),

@@ -6,11 +6,41 @@ use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use course_copy::tools;
+use course_copy::{cargo, tools};
 use lab_schema::terminal::print;
 use warplab_build::{find_rust_src, own_rust_src_prefix};
 
-pub fn run(root: &Path) -> Result<ExitCode> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Get the compilers for CUDA C++, in place of `rust-src`
+    #[arg(long)]
+    cuda: bool,
+    /// Get only what kernels need, and not the compiler of whole programs
+    #[arg(long, requires = "cuda")]
+    kernels_only: bool,
+    /// Download even if a toolkit is installed, and do not try the compilers
+    #[arg(long, requires = "cuda")]
+    download_only: bool,
+}
+
+pub fn run(root: &Path, options: &Options) -> Result<ExitCode> {
+    if options.cuda { cuda(root, options) } else { rust_src(root) }
+}
+
+/// The downloader is built only now, so that nobody else waits for its HTTP and TLS.
+fn cuda(root: &Path, options: &Options) -> Result<ExitCode> {
+    print("Building the downloader.");
+    let mut downloader = cargo::command(root);
+    downloader.args(["run", "--quiet", "--package", "warplab-setup", "--manifest-path"]);
+    downloader.arg(root.join("Cargo.toml")).arg("--");
+    downloader.args(options.kernels_only.then_some("--kernels-only"));
+    downloader.args(options.download_only.then_some("--download-only"));
+    // Paths in the user's variables may be relative.
+    let status = downloader.current_dir(".").status().context("cannot run cargo")?;
+    Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::from(2) })
+}
+
+pub fn rust_src(root: &Path) -> Result<ExitCode> {
     let find = || find_rust_src(&tools::rustc());
     if let Some(problem) = bad_override().filter(|_| find().is_none()) {
         bail!("{problem}");

@@ -114,3 +114,25 @@ fn an_answer_that_needs_a_helper_is_not_packed_without_it() {
     student.write("lab0-setup/src/basic/saxpy.rs", "mod inline {} use super::vector_add::add;");
     student.lab("pack");
 }
+
+#[test]
+fn the_doctor_says_what_cuda_cpp_lacks() {
+    let scratch = tempfile::tempdir().unwrap();
+    let toolkit = Folder(scratch.path().to_owned());
+    let says = |nvcc: &str| {
+        toolkit.write("bin/nvcc", format!("#!/bin/sh\n{nvcc}\n"));
+        fs::set_permissions(toolkit.0.join("bin/nvcc"), Permissions::from_mode(0o755)).unwrap();
+        let mut doctor = origin().command("doctor");
+        doctor.env("CUDA_PATH", &toolkit.0).env("NVCC_CCBIN", "g++-99");
+        finish(doctor.env("WARPLAB_CPP_COMPILER", "/absent/clang")).1
+    };
+    let current = "[ $1 = --version ] && echo 'release 13.5' && exit";
+    for (nvcc, words) in [
+        ("echo 'release 12.4'", "is of CUDA 12, and 13 is needed"),
+        (&format!("{current}; echo 'error: too new' >&2; false"), "work together: error: too new"),
+        (&format!("{current}; true"), "ok  C++       whole programs: "),
+    ] {
+        let said = says(nvcc);
+        assert!(said.contains(words) && said.contains("unset WARPLAB_CPP_COMPILER"), "{said}");
+    }
+}

@@ -21,3 +21,9 @@ fn cargo_lab_compiles_nothing_that_runs_a_kernel() {
         assert!(!compiled.iter().any(|name| name == heavy), "`course` depends on `{heavy}`");
     }
 }
+
+#[test]
+fn only_the_downloader_compiles_tls() {
+    let has_tls = |package| compiled_for(package).iter().any(|name| name == "rustls");
+    assert_eq!(["warplab-setup", "course", "lab0-setup"].map(has_tls), [true, false, false]);
+}

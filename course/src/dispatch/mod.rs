@@ -63,7 +63,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
     if options.remote {
         slurm::cancel_when_input_closes();
         if jobs.backend == Backend::Gpu && warplab_build::find_rust_src(&tools::rustc()).is_none() {
-            crate::setup::run(&course.root)?;
+            crate::setup::rust_src(&course.root)?;
         }
     }
     let built = code.build(course, exercise)?;

@@ -57,7 +57,7 @@ pub(crate) fn ptx(unit: &Unit, detail: Detail) -> Outcome<String> {
     })
 }
 
-fn major_version() -> Result<i32> {
+pub(crate) fn major_version() -> Result<i32> {
     let library = NVRTC.load().context(NO_NVRTC)?;
     let (mut major, mut minor) = (0, 0);
     // SAFETY: this is the signature in `nvrtc.h`, and both pointers are to local variables.

@@ -1,7 +1,8 @@
 //! The toolkit's libraries that the course can use. Each is loaded when it is first asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{fs, mem};
 
 use libloading::Library;
 
@@ -32,7 +33,13 @@ impl Optional {
     }
 
     fn found(&self) -> Option<&(PathBuf, Library)> {
-        self.found.get_or_init(|| toolkit::library(self.names)).as_ref()
+        let load = || toolkit::library(self.names).inspect(|(path, _)| load_builtins_beside(path));
+        self.found.get_or_init(load).as_ref()
+    }
+
+    /// Whether the machine has it now. This is not remembered, so it may still be installed.
+    pub fn is_present(&self) -> bool {
+        toolkit::library(self.names).is_some()
     }
 
     /// Where it was found, if it was.
@@ -43,5 +50,18 @@ impl Optional {
     /// The library, if the machine has it. It is never unloaded.
     pub fn load(&'static self) -> Option<&'static Library> {
         self.found().map(|(_, library)| library)
+    }
+}
+
+/// NVRTC later asks for a second library by its name alone. Windows does not look for that beside
+/// the first, but takes one that is loaded already.
+fn load_builtins_beside(library: &Path) {
+    let folder = library.parent().filter(|_| cfg!(windows));
+    for file in folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten()
+    {
+        if file.file_name().to_string_lossy().starts_with("nvrtc-builtins") {
+            // SAFETY: loading it runs only its own initialisers, as when NVRTC does so.
+            mem::forget(unsafe { Library::new(file.path()) });
+        }
     }
 }

@@ -19,16 +19,20 @@ fn named_by(variable: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(variable)?).ok()
 }
 
-/// The toolkits that the user has named or downloaded. They come before what the system has.
+/// The toolkits that the user has named. They come before what the system has.
 fn chosen_roots() -> impl Iterator<Item = PathBuf> {
-    let downloaded = download_folder().map(|folder| folder.join(DOWNLOADED));
-    [named_by("CUDA_PATH"), named_by("CUDA_HOME"), downloaded].into_iter().flatten()
+    ["CUDA_PATH", "CUDA_HOME"].into_iter().filter_map(named_by)
 }
 
-/// The folders in which a toolkit may lie, the user's own choice first.
+fn downloaded() -> Option<PathBuf> {
+    Some(download_folder()?.join(DOWNLOADED))
+}
+
+/// The folders in which a toolkit may lie, the user's own choice first. An installed toolkit comes
+/// before the download, because it is the one that suits the driver.
 pub fn roots() -> impl Iterator<Item = PathBuf> {
     let usual = ["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from);
-    chosen_roots().chain(named_by("CONDA_PREFIX")).chain(usual)
+    chosen_roots().chain(named_by("CONDA_PREFIX")).chain(usual).chain(downloaded())
 }
 
 /// The [`roots`], and then the toolkit whose `nvcc` is on the `PATH`.
@@ -51,9 +55,10 @@ pub fn program(name: &str) -> Option<PathBuf> {
     folders.find_map(|folder| program_in(&folder, name))
 }
 
-/// The compiler of whole programs. A chosen toolkit's comes before an older one on the `PATH`.
+/// The compiler of whole programs. One was downloaded only if the installed one would not do.
 pub fn nvcc() -> Option<PathBuf> {
     chosen_roots()
+        .chain(downloaded())
         .find_map(|root| program_in(&root.join("bin"), "nvcc"))
         .or_else(|| program("nvcc"))
 }
