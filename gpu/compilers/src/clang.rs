@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::messages::Rejection;
-use crate::unit::{Detail, Outcome, STANDARD, STANDARD_HEADERS, Unit, escaped, with_given_names};
+use crate::unit::{Detail, Outcome, STANDARD, STANDARD_HEADERS, Unit, with_given_names};
 
 macro_rules! headers {
     ($($name:literal),* $(,)?) => {
@@ -44,7 +44,9 @@ pub(crate) fn ptx(clang: &Path, unit: &Unit, detail: Detail) -> Outcome<String> 
     let scratch = tempfile::tempdir().context("cannot make a folder for clang's files")?;
     let [headers, source, ir] = ["include", "in.cu", "in.ll"].map(|name| scratch.path().join(name));
     write_headers(&headers)?;
-    fs::write(&source, format!("#line 1 \"{}\"\n{}\n", escaped(unit.name), unit.text))?;
+    // Newer versions of clang take no numeric escapes here.
+    let name = unit.name.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+    fs::write(&source, format!("#line 1 \"{name}\"\n{}\n", unit.text))?;
 
     let mut front_end = command(clang, FRONT_END);
     let own_folder = Path::new(unit.name).parent().filter(|folder| *folder != Path::new(""));

@@ -69,7 +69,7 @@ pub enum Detail {
 pub type Outcome<T> = anyhow::Result<Result<T, Rejection>>;
 
 /// A path within the quotes of a C string or a PTX directive.
-pub(crate) fn escaped(path: &str) -> String {
+fn escaped(path: &str) -> String {
     let escape = |byte| match byte {
         b'"' | b'\\' => format!("\\{}", char::from(byte)),
         b' '..=b'~' => char::from(byte).to_string(),
