@@ -83,11 +83,15 @@ fn commands_follow_the_language_and_each_language_has_its_own_hints() {
     let hint = student.lab("hint tile");
     assert!(hint.contains("Hint 1 of 2: In C++.") && !hint.contains("More"), "{hint}");
     assert!(student.lab("hint tile --rust").contains("In Rust"));
-    assert!(student.lab("list").contains("new     tile-loop  basic         lab2-tiled/src/basic.cu"));
+    assert!(
+        student.lab("list").contains("new     tile-loop  basic         lab2-tiled/src/basic.cu")
+    );
     assert!(student.lab("dispatch tile --dry-run").contains(&format!("--cuda {OWN}")));
     assert!(!student.lab("dispatch tile --dry-run --rust").contains("--cuda"));
     student.replace(OWN, "#error TODO", "mine();");
-    assert!(student.lab("list").contains("edited") && !student.lab("list --rust").contains("edited"));
+    assert!(
+        student.lab("list").contains("edited") && !student.lab("list --rust").contains("edited")
+    );
 }
 
 #[test]
@@ -108,7 +112,10 @@ fn an_update_carries_a_new_starter_into_the_students_copies() {
     };
 
     assert!(week(2, "Title", "Better").contains(&format!("merged    {OWN}")));
-    assert_eq!(student.read(OWN), TEXT.replace("Title", "Better").replace("#error TODO", "mine();"));
+    assert_eq!(
+        student.read(OWN),
+        TEXT.replace("Title", "Better").replace("#error TODO", "mine();")
+    );
     assert!(week(3, "TODO", "TODO: here").contains(&format!("kept      {OWN}")));
     assert!(student.read(OWN).contains("mine();"));
     assert_eq!(student.read(untouched), instructor.read(STARTER));

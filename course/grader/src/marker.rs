@@ -166,7 +166,9 @@ impl<'a> Marker<'a> {
         };
         let (id, path) = (exercise.cuda_id(), exercise.cuda_path());
         let cuda = match self.cuda_of(sources, exercise) {
-            Some(text) if is_same_code(text, &self.workshop.starter(&exercise.cuda_starter_path())) => {
+            Some(text)
+                if is_same_code(text, &self.workshop.starter(&exercise.cuda_starter_path())) =>
+            {
                 leave(id, Verdict::Untouched, path, "is still the starter")
             }
             Some(text) if text.contains('\0') || text.len() as u64 > warplab_cpp::MAX_BYTES => {
@@ -315,7 +317,9 @@ impl<'a> Marker<'a> {
             Ok(checked) => checked,
             Err(why) => {
                 let lack = why.downcast::<Lack>();
-                return lack.map(pending).with_context(|| format!("cannot judge {}", exercise.id()));
+                return lack
+                    .map(pending)
+                    .with_context(|| format!("cannot judge {}", exercise.id()));
             }
         };
         let time = checked

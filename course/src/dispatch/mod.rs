@@ -39,8 +39,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
     }
     let (jobs, code) = (&config.jobs, choice.code.of(course, exercise)?);
     let backend = ["--backend", jobs.backend.name()].map(str::to_owned);
-    let arguments =
-        [&backend[..], &code.arguments(course, exercise)?, &choice.arguments].concat();
+    let arguments = [&backend[..], &code.arguments(course, exercise)?, &choice.arguments].concat();
     // The job gets its own copy of the program, so that the student can edit and build while it waits.
     let script = |program: &str| {
         let words = std::iter::once(program).chain(arguments.iter().map(String::as_str));

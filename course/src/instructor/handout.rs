@@ -89,7 +89,9 @@ pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     let by_digest: HashMap<_, _> =
         files.iter().map(|(path, bytes)| (stored::digest(bytes), path)).collect();
     let withheld = course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab));
-    for (exercise, language) in withheld.flat_map(|one| [(one, Language::Rust), (one, Language::Cuda)]) {
+    for (exercise, language) in
+        withheld.flat_map(|one| [(one, Language::Rust), (one, Language::Cuda)])
+    {
         let solution = WhichCode { solution: true, language }.path(exercise);
         let Ok(solution) = course.read(&solution) else { continue };
         if let Some(path) = by_digest.get(&stored::digest(&solution)) {

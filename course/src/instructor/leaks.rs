@@ -16,7 +16,9 @@ pub struct Index<'a>(Vec<(&'a str, FxHashSet<u64>)>);
 impl<'a> Index<'a> {
     pub fn of(files: &'a Files) -> Self {
         let is_text = |path: &str| {
-            [".rs", ".cu", ".cuh", ".md", ".toml", ".txt", ".snap"].iter().any(|end| path.ends_with(end))
+            [".rs", ".cu", ".cuh", ".md", ".toml", ".txt", ".snap"]
+                .iter()
+                .any(|end| path.ends_with(end))
         };
         Self(
             files

@@ -45,7 +45,8 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
                 .is_err()
                 .then(|| format!("`{name}` has no solution")),
         );
-        if course.has(&exercise.cuda_starter_path()) && !course.has(&exercise.cuda_solution_path()) {
+        if course.has(&exercise.cuda_starter_path()) && !course.has(&exercise.cuda_solution_path())
+        {
             problems.push(format!("`{name}` has a starter in C++, and no solution in C++"));
         }
         let judge = format!("{lab}/src/judge/{}", module_name(name));

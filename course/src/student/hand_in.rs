@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use course_copy::text::text_of;
-use course_copy::{Course, Exercise};
 use course_copy::archive::{self, Files};
 use course_copy::cover::{COVER, Cover};
-use lab_schema::{Language, output};
+use course_copy::text::text_of;
+use course_copy::{Course, Exercise};
 use lab_schema::progress::Progress;
 use lab_schema::stored::{self, Format};
 use lab_schema::terminal::print;
+use lab_schema::{Language, output};
 
 use super::cuda;
 use super::progress::status_of;
@@ -84,9 +84,11 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
 /// The files beside an exercise's C++ file that it includes, and that marking will not have.
 fn own_headers(course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
     let path = exercise.cuda_path();
-    let (folder, text) = (path.rsplit_once('/').unwrap_or_default().0, text_of(&course.read(&path)?));
+    let (folder, text) =
+        (path.rsplit_once('/').unwrap_or_default().0, text_of(&course.read(&path)?));
     let is_marked = |header: &String| {
-        header.contains("/given/") || course.needed_by(exercise).any(|one| one.cuda_path() == *header)
+        header.contains("/given/")
+            || course.needed_by(exercise).any(|one| one.cuda_path() == *header)
     };
     let includes = text.lines().filter_map(|line| line.trim().strip_prefix("#include"));
     let headers = includes.filter_map(|rest| Some(format!("{folder}/{}", rest.split('"').nth(1)?)));

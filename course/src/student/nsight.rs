@@ -68,7 +68,9 @@ impl Subject {
         first_run.args(&arguments).args(["--small", "--backend", backend]);
         let verdict = report_of(&mut first_run)?.only()?;
         let is_stuck = match verdict.status {
-            Status::Failed => !code.is_cuda() || verdict.gpu.is_none() || verdict.does_not_compile(),
+            Status::Failed => {
+                !code.is_cuda() || verdict.gpu.is_none() || verdict.does_not_compile()
+            }
             status => status == Status::Todo,
         };
         if is_stuck {

@@ -1,0 +1,101 @@
+//! What the addresses of each state space look like.
+//!
+//! An address has to tell which array it came from, even after it has left that array. So each array has a
+//! range of addresses that is far larger than itself, and starts in the middle of it. The emulator lays out
+//! global memory in the same way.
+
+use crate::syntax::Space;
+
+/// The top byte of a generic address. All others are global.
+const SHARED: u8 = 0x7C;
+const LOCAL: u8 = 0x7D;
+const PARAMETERS: u8 = 0x7E;
+const CODE: u8 = 0x7F;
+
+/// A shared address has 32 bits, and those above these number the array from 1.
+const SHARED_RANGE_BITS: u32 = 24;
+pub const MAX_SHARED_ARRAYS: usize = (1 << (32 - SHARED_RANGE_BITS)) - 1;
+/// The bits of a local address above these number the call that it belongs to.
+const LOCAL_RANGE_BITS: u32 = 36;
+
+/// How the addresses of a state space become generic ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub mask: u64,
+    pub start: u64,
+}
+
+/// What a generic address points to.
+#[derive(Clone, Copy)]
+pub enum Pointee {
+    Global(u64),
+    Shared(u32),
+    Local { depth: usize, offset: isize },
+    Parameter(isize),
+    Function(usize),
+}
+
+impl Window {
+    /// That of addresses which are generic already.
+    pub const GENERIC: Self = Self { mask: u64::MAX, start: 0 };
+
+    pub const fn of(space: Space) -> Self {
+        match space {
+            Space::Global | Space::Constant => Self::GENERIC,
+            Space::Shared => Self::new(SHARED, 32),
+            Space::Local => Self::new(LOCAL, 48),
+            Space::Parameter => Self::new(PARAMETERS, 32),
+        }
+    }
+
+    /// It starts in the middle of its top byte's range, so that no index takes an address out of that.
+    const fn new(top: u8, bits: u32) -> Self {
+        Self { mask: (1 << bits) - 1, start: (top as u64) << 56 | 1 << 55 }
+    }
+
+    #[inline(always)]
+    pub fn generic(self, address: u64) -> u64 {
+        address & self.mask | self.start
+    }
+}
+
+#[inline(always)]
+pub fn pointee(generic: u64) -> Pointee {
+    match (generic >> 56) as u8 {
+        SHARED => Pointee::Shared(generic as u32),
+        LOCAL => {
+            let address = generic & Window::of(Space::Local).mask;
+            let within = address & ((1 << LOCAL_RANGE_BITS) - 1);
+            let offset = within as isize - (1 << (LOCAL_RANGE_BITS - 1));
+            Pointee::Local { depth: (address >> LOCAL_RANGE_BITS) as usize, offset }
+        }
+        PARAMETERS => Pointee::Parameter(generic as i32 as isize),
+        CODE => Pointee::Function(generic as u32 as usize),
+        _ => Pointee::Global(generic),
+    }
+}
+
+/// The address of the `array`th shared array. Its low bits are `base`, its place in the block's memory, since
+/// alignments, swizzles and the descriptors of tensor cores depend on those.
+pub fn of_shared(array: usize, base: usize) -> u64 {
+    ((array + 1) << SHARED_RANGE_BITS | 1 << (SHARED_RANGE_BITS - 1) | base) as u64
+}
+
+/// The array that a shared address came from, if it still says so, and its place in the block's memory.
+#[inline(always)]
+pub fn split_shared(address: u32) -> (Option<usize>, isize) {
+    let within = (address & ((1 << SHARED_RANGE_BITS) - 1)) as isize;
+    match (address >> SHARED_RANGE_BITS) as usize {
+        0 => (None, within),
+        number => (Some(number - 1), within - (1 << (SHARED_RANGE_BITS - 1))),
+    }
+}
+
+/// The start of the local memory of the call at this depth.
+pub fn of_frame(depth: usize) -> u64 {
+    (depth as u64) << LOCAL_RANGE_BITS | 1 << (LOCAL_RANGE_BITS - 1)
+}
+
+pub fn of_function(position: usize) -> u64 {
+    Window::new(CODE, 32).generic(position as u64)
+}

@@ -1,0 +1,64 @@
+//! Gives a module's global and constant variables their memory.
+
+use warplab_emulator::{Device, Error, Language, MemoryKind};
+
+use crate::syntax::{Module, Space, Symbol};
+use crate::{addresses, names};
+
+/// A module whose variables have addresses.
+pub struct Image {
+    pub module: &'static Module,
+    pub language: Language,
+    /// For each variable; `None` for a shared one, or one that another module would have to define.
+    addresses: Vec<Option<u64>>,
+}
+
+impl Image {
+    pub fn new(
+        module: &'static Module,
+        device: &mut Device,
+        language: Language,
+    ) -> Result<Self, Error> {
+        let mut image = Self { module, language, addresses: Vec::new() };
+        for variable in &module.variables {
+            let kind = if variable.is_managed { MemoryKind::Unified } else { MemoryKind::Device };
+            let is_constant = variable.space == Space::Constant;
+            let address = (variable.space != Space::Shared && !variable.is_extern).then(|| {
+                device.variable(
+                    names::of_variable(&variable.name),
+                    kind,
+                    is_constant,
+                    variable.bytes.max(1),
+                )
+            });
+            image.addresses.push(address.transpose()?);
+        }
+        for (variable, address) in module.variables.iter().zip(&image.addresses) {
+            let Some(address) = *address else { continue };
+            let mut initial = variable.initial.clone();
+            for pointer in &variable.pointers {
+                let target =
+                    module.symbols.get(&pointer.symbol).and_then(|&symbol| image.address(symbol));
+                let target = target.unwrap_or(0).wrapping_add(pointer.offset).to_le_bytes();
+                initial[pointer.at..][..pointer.bytes.len()]
+                    .copy_from_slice(&target[pointer.bytes.clone()]);
+            }
+            device.initialize(address, &initial)?;
+        }
+        Ok(image)
+    }
+
+    pub fn is_constant(&self, address: u64) -> bool {
+        self.module.variables.iter().zip(&self.addresses).any(|(variable, start)| {
+            let holds = |start: u64| address.wrapping_sub(start) < variable.bytes as u64;
+            variable.space == Space::Constant && start.is_some_and(holds)
+        })
+    }
+
+    pub fn address(&self, symbol: Symbol) -> Option<u64> {
+        match symbol {
+            Symbol::Variable(position) => self.addresses[position],
+            Symbol::Function(position) => Some(addresses::of_function(position)),
+        }
+    }
+}

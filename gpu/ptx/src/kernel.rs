@@ -1,0 +1,225 @@
+//! A loaded module's kernels, and their launches.
+
+use std::panic::Location;
+use std::sync::OnceLock;
+
+use warplab_emulator::{
+    BufferArg, Caller, Device, Error, ErrorCode, FrontEnd, Language, Launch, Shape, StreamId,
+};
+
+use crate::addresses::MAX_SHARED_ARRAYS;
+use crate::image::Image;
+use crate::names::{self, Parameter};
+use crate::places::Places;
+use crate::program::{Instance, Program};
+use crate::step::Launched;
+use crate::syntax::{Function, Module, Space, Symbol};
+use crate::{interpreter, layout};
+
+/// A module whose variables have their memory. It lasts as long as the process.
+#[derive(Clone, Copy)]
+pub struct Loaded {
+    image: &'static Image,
+    places: &'static Places,
+    /// For each of the module's functions.
+    entries: &'static [OnceLock<&'static Entry>],
+}
+
+/// One `__global__` function.
+#[derive(Clone, Copy)]
+pub struct Kernel(&'static Entry);
+
+struct Entry {
+    function: &'static Function,
+    name: &'static str,
+    program: &'static Program,
+    instance: &'static Instance,
+    parameters: Vec<Parameter>,
+}
+
+/// How a kernel is to be launched.
+pub struct Request {
+    /// The host's line.
+    pub caller: Caller,
+    pub stream: StreamId,
+    pub grid: Shape,
+    pub block: Shape,
+    /// The size of its `extern __shared__` memory.
+    pub shared_bytes: usize,
+    /// Whether a block may have more than 48 KiB.
+    pub large_shared: bool,
+    /// The address of the memory for a cooperative launch's barrier, or else 0.
+    pub grid_workspace: u64,
+    /// The bytes of each.
+    pub arguments: Vec<Vec<u8>>,
+    /// The buffers among the arguments. If there is none, they are found by their addresses, and named as in the
+    /// kernel's source.
+    pub buffers: Vec<BufferArg>,
+}
+
+fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
+impl Module {
+    /// Allocates and initialises the module's variables. Findings will give their advice in `language`.
+    pub fn load(self, device: &mut Device, language: Language) -> Result<Loaded, Error> {
+        let module = leak(self);
+        Ok(Loaded {
+            image: leak(Image::new(module, device, language)?),
+            places: leak(Places::new(module)),
+            entries: Vec::from_iter(module.functions.iter().map(|_| OnceLock::new())).leak(),
+        })
+    }
+}
+
+impl Loaded {
+    /// The address and the size of the `__device__`, `__constant__` or `__managed__` variable that PTX calls so.
+    pub fn variable(&self, name: &str) -> Option<(u64, usize)> {
+        let module = self.image.module;
+        let symbol @ Symbol::Variable(position) = *module.symbols.get(name)? else { return None };
+        Some((self.image.address(symbol)?, module.variables[position].bytes))
+    }
+
+    /// The names that PTX has for the kernels.
+    pub fn kernel_names(&self) -> impl Iterator<Item = &'static str> {
+        let kernels = self
+            .image
+            .module
+            .functions
+            .iter()
+            .filter(|found| found.is_kernel && found.body.is_some());
+        kernels.map(|kernel| kernel.name.as_str())
+    }
+
+    /// The kernel that PTX calls so.
+    pub fn kernel(&self, name: &str) -> Option<Kernel> {
+        let module = self.image.module;
+        let Symbol::Function(position) = *module.symbols.get(name)? else { return None };
+        let function = Some(&module.functions[position])
+            .filter(|found| found.is_kernel && found.body.is_some())?;
+        Some(Kernel(self.entries[position].get_or_init(|| {
+            let name = names::of_function(&function.name);
+            let program = leak(Program::new(self.image, self.places, position));
+            let written = self
+                .places
+                .source_from(function.position)
+                .and_then(|text| names::parameters(&text, name));
+            let written = written.filter(|written| written.len() == function.parameter_count);
+            let parameters = written
+                .unwrap_or_else(|| (0..function.parameter_count).map(Parameter::unknown).collect());
+            leak(Entry {
+                function,
+                name,
+                program,
+                instance: program.instance(position, None),
+                parameters,
+            })
+        })))
+    }
+}
+
+impl Kernel {
+    /// As the source has it.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    pub fn parameter_sizes(self) -> Vec<usize> {
+        let function = self.0.function;
+        function.variables[function.parameters()].iter().map(|parameter| parameter.bytes).collect()
+    }
+
+    /// The size of the shared arrays whose size is in the code.
+    pub fn shared_bytes(self) -> usize {
+        self.0.program.layout.declared_bytes
+    }
+
+    /// The size of its own local variables, without those of the functions that it calls.
+    pub fn local_bytes(self) -> usize {
+        layout::pack(
+            self.0.function.variables.iter().filter(|variable| variable.space == Space::Local),
+        )
+        .1
+    }
+
+    /// Its launch bound.
+    pub fn max_threads(self) -> Option<usize> {
+        self.0.function.max_threads
+    }
+
+    /// Queues it.
+    pub fn launch(self, device: &mut Device, request: Request) -> Result<(), Error> {
+        let Entry { function, name, program, instance, .. } = *self.0;
+        let Request { caller, grid, block, shared_bytes, large_shared, grid_workspace, .. } =
+            request;
+        let layout = &program.layout;
+        if layout.arrays.len() > MAX_SHARED_ARRAYS
+            || layout.declared_bytes > layout::MAX_DECLARED_BYTES
+        {
+            let (count, bytes) = (layout.arrays.len(), layout.declared_bytes);
+            let reason =
+                format!("`{name}` has too much shared memory: {bytes} bytes in {count} arrays");
+            return Err(ErrorCode::InvalidValue.because(reason));
+        }
+        let launched = Launched {
+            layout,
+            parameters: self.pack(&request.arguments)?,
+            shared_bytes,
+            grid_workspace,
+        };
+        let buffers = match request.buffers {
+            given if given.is_empty() => self.buffers_among(&request.arguments, device),
+            given => given,
+        };
+        let launch = Launch {
+            name,
+            caller: Location::caller(),
+            grid,
+            block,
+            shared_bytes,
+            large_shared,
+            max_threads: function.max_threads,
+            buffers,
+            body: Box::new(move || interpreter::run(&launched, instance)),
+        };
+        let front_end = FrontEnd { caller, language: program.image.language, is_interpreted: true };
+        device.launch_from(front_end, launch, request.stream)
+    }
+
+    /// The arguments, laid out as the parameters are.
+    fn pack(self, arguments: &[Vec<u8>]) -> Result<Vec<u8>, Error> {
+        let (given, wanted) =
+            (Vec::from_iter(arguments.iter().map(Vec::len)), self.parameter_sizes());
+        let (offsets, len) = layout::parameters(self.0.function);
+        if given != wanted || len > layout::MAX_PARAMETER_BYTES {
+            let reason = format!(
+                "`{}` takes arguments of {wanted:?} bytes, and is given {given:?}",
+                self.0.name
+            );
+            return Err(ErrorCode::InvalidValue.because(reason));
+        }
+        let mut packed = vec![0; len];
+        for (argument, offset) in arguments.iter().zip(offsets) {
+            packed[offset..][..argument.len()].copy_from_slice(argument);
+        }
+        Ok(packed)
+    }
+
+    /// A pointer within a struct goes by the struct's name.
+    fn buffers_among(self, arguments: &[Vec<u8>], device: &mut Device) -> Vec<BufferArg> {
+        let mut buffers = Vec::new();
+        for (argument, parameter) in arguments.iter().zip(&self.0.parameters) {
+            let words = argument.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+            buffers.extend(words.filter(|&address| device.holds(address)).map(|address| {
+                BufferArg {
+                    name: &parameter.name,
+                    address,
+                    element_bytes: parameter.element_bytes,
+                    writable: !parameter.points_to_const,
+                }
+            }));
+        }
+        buffers
+    }
+}

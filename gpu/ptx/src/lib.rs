@@ -1,0 +1,25 @@
+//! Runs PTX on the emulator, so that CUDA C++ gets the checks and counters of Rust kernels.
+//!
+//! [`Module::parse`] reads the text, and [`Module::load`] gives its variables memory. A function is lowered
+//! to simple operations when a kernel first calls it, and each thread interprets those. This crate holds no
+//! check of global or shared memory: it passes every access to the emulator, with the user's line.
+
+mod addresses;
+mod assemble;
+mod code;
+mod flow;
+mod image;
+mod interpreter;
+mod kernel;
+mod layout;
+mod lower;
+mod names;
+mod places;
+mod printf;
+mod program;
+mod simplify;
+mod step;
+mod syntax;
+
+pub use kernel::{Kernel, Loaded, Request};
+pub use syntax::{MAX_BYTES, MAX_NESTING, Module, ParseError};

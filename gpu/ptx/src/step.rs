@@ -1,0 +1,225 @@
+//! A running thread, and what one instruction can do with it.
+
+use std::ops::Range;
+
+use warplab_emulator::thread::raw::{self, Access, Target};
+use warplab_emulator::thread::{self, At};
+use warplab_emulator::{Finding, Kind};
+
+use crate::addresses::{self, Pointee};
+use crate::layout::Layout;
+
+/// Fills registers and local memory that nothing has written: a NaN as any float.
+pub const POISON: u64 = u64::MAX;
+
+/// The local memory that a GPU gives a thread at most.
+pub const MAX_LOCAL_BYTES: usize = 512 << 10;
+
+/// What all threads of a launch have in common.
+pub struct Launched {
+    pub layout: &'static Layout,
+    /// The kernel's arguments, laid out as its parameters are.
+    pub parameters: Vec<u8>,
+    /// The size of its `extern __shared__` memory.
+    pub shared_bytes: usize,
+    pub grid_workspace: u64,
+}
+
+pub struct Thread<'a> {
+    pub launched: &'a Launched,
+    pub lane: u32,
+    /// The flag of `add.cc` and its like.
+    pub carry: u64,
+    clock: u64,
+    /// The local memory of all calls in progress, and the part that each has.
+    local: Vec<u8>,
+    frames: Vec<Range<usize>>,
+}
+
+/// One execution of an instruction.
+pub struct Step<'s, 'a> {
+    pub thread: &'s mut Thread<'a>,
+    pub at: At,
+    /// See [`Access::path`].
+    pub path: u64,
+    /// A hash of the calls that led to it.
+    pub calls: u64,
+    pub inputs: &'s [u64],
+    pub outputs: &'s mut [u64],
+}
+
+pub type Effect = Box<dyn Fn(&mut Step<'_, '_>) + Send + Sync>;
+
+impl Step<'_, '_> {
+    /// This instruction's access of `count` numbers.
+    pub fn access(&self, element_bytes: u8, count: usize) -> Access {
+        Access {
+            site: self.at.0,
+            path: self.path,
+            width: element_bytes * count as u8,
+            element_bytes,
+        }
+    }
+
+    /// The first inputs, each of 32 bits.
+    pub fn words<const N: usize>(&self) -> [u32; N] {
+        std::array::from_fn(|position| self.inputs[position] as u32)
+    }
+
+    /// Sets the outputs. An instruction may leave out those that it does not want, from the end.
+    pub fn give(&mut self, results: impl IntoIterator<Item = u64>) {
+        self.outputs.iter_mut().zip(results).for_each(|(output, result)| *output = result);
+    }
+
+    /// The memory at a generic address, for an instruction that works only on global and shared memory.
+    pub fn common_target(&self, address: u64) -> Target {
+        self.thread.target(self.at, address).unwrap_or_else(|| {
+            let message =
+                "an operation on global or shared memory is given a thread's own variable";
+            stray(
+                self.at,
+                message,
+                "no other thread can reach that, so use it as any other variable",
+            )
+        })
+    }
+}
+
+impl<'a> Thread<'a> {
+    pub fn new(launched: &'a Launched) -> Self {
+        raw::declare_arrays(&launched.layout.arrays);
+        Self {
+            launched,
+            lane: thread::lane_id() as u32,
+            carry: 0,
+            clock: 0,
+            local: Vec::new(),
+            frames: Vec::new(),
+        }
+    }
+
+    /// The emulator has no cycles to count. Each reading is an eighth later than the last, so that a loop that
+    /// waits for the clock ends soon.
+    pub fn read_clock(&mut self) -> u64 {
+        self.clock = self.clock.wrapping_add((self.clock / 8).clamp(100, 1 << 28));
+        self.clock
+    }
+
+    /// Returns the address of a new call's local memory.
+    pub fn push_frame(&mut self, bytes: usize) -> u64 {
+        let start = self.local.len();
+        self.local.resize(start + bytes, POISON as u8);
+        self.frames.push(start..start + bytes);
+        addresses::of_frame(self.frames.len() - 1)
+    }
+
+    pub fn pop_frame(&mut self) {
+        self.local.truncate(self.frames.pop().map_or(0, |frame| frame.start));
+    }
+
+    pub fn local_bytes(&self) -> usize {
+        self.local.len()
+    }
+
+    /// The memory at a generic address, if other threads can reach it too.
+    #[inline(always)]
+    pub fn target(&self, at: At, address: u64) -> Option<Target> {
+        match addresses::pointee(address) {
+            Pointee::Global(address) => Some(Target::Global(address)),
+            Pointee::Shared(address) => {
+                Some(self.launched.layout.target(address).unwrap_or_else(|| {
+                    stray(
+                        at,
+                        "an index is far outside its shared array",
+                        "compare the index with the array's size",
+                    )
+                }))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn load(&mut self, access: &Access, address: u64) -> u128 {
+        match self.target(At(access.site), address) {
+            Some(target) => raw::load(access, target),
+            None => self.load_own(access, address),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, access: &Access, address: u64, bits: u128) {
+        match self.target(At(access.site), address) {
+            Some(target) => raw::store(access, target, bits),
+            None => self.store_own(access, address, bits),
+        }
+    }
+
+    fn load_own(&self, access: &Access, address: u64) -> u128 {
+        match self.own_bytes(address, access.width.into()) {
+            Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]).into(),
+            Some(&[a, b, c, d, e, f, g, h]) => u64::from_le_bytes([a, b, c, d, e, f, g, h]).into(),
+            Some(bytes) => bytes.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+            None => outside_own_memory(At(access.site), address),
+        }
+    }
+
+    fn store_own(&mut self, access: &Access, address: u64, bits: u128) {
+        let width = usize::from(access.width);
+        match self.local_range(address, width) {
+            Some(range) => self.local[range].copy_from_slice(&bits.to_le_bytes()[..width]),
+            None => outside_own_memory(At(access.site), address),
+        }
+    }
+
+    /// The bytes at a generic address, with no check for races and no count.
+    pub fn peek(&self, at: At, address: u64) -> Option<u8> {
+        match self.target(at, address) {
+            Some(target) => raw::peek(target),
+            None => Some(self.own_bytes(address, 1)?[0]),
+        }
+    }
+
+    /// Bytes of local memory or of the kernel's parameters.
+    #[inline(always)]
+    fn own_bytes(&self, address: u64, len: usize) -> Option<&[u8]> {
+        match addresses::pointee(address) {
+            Pointee::Parameter(offset) => {
+                self.launched.parameters.get(offset as usize..)?.get(..len)
+            }
+            _ => self.local.get(self.local_range(address, len)?),
+        }
+    }
+
+    #[inline(always)]
+    fn local_range(&self, address: u64, len: usize) -> Option<Range<usize>> {
+        let Pointee::Local { depth, offset } = addresses::pointee(address) else { return None };
+        let frame = self.frames.get(depth)?;
+        let start = frame.start + usize::try_from(offset).ok()?;
+        (start + len <= frame.end).then_some(start..start + len)
+    }
+}
+
+#[cold]
+fn outside_own_memory(at: At, address: u64) -> ! {
+    match addresses::pointee(address) {
+        Pointee::Parameter(_) => stray(
+            at,
+            "an access lies outside the kernel's parameters",
+            "compare the index with the array's size",
+        ),
+        Pointee::Function(_) => {
+            stray(at, "a pointer to a function is used as one to data", "check the casts")
+        }
+        _ => stray(
+            at,
+            "an access lies outside the thread's own arrays",
+            "compare the index with the array's size, and keep no pointer to a local variable after its function returns",
+        ),
+    }
+}
+
+#[cold]
+fn stray(at: At, message: &str, help: &str) -> ! {
+    at.fail(Finding::new(Kind::OutOfBounds, message).help(help))
+}
