@@ -57,6 +57,7 @@ fn a_handout_has_no_solution() {
     let all = files(&instructor.0);
     let is_starter = |path: &str| {
         path.starts_with(".course/")
+            || path.contains("/starters/")
             || all.contains(&path.replace("/src/", "/src/solutions/")) && path.contains("/src/")
     };
     let others: String = handed_out
@@ -64,11 +65,13 @@ fn a_handout_has_no_solution() {
         .filter(|path| !is_starter(path))
         .filter_map(|path| fs::read_to_string(handout.0.join(path)).ok())
         .collect();
-    for path in all.iter().filter(|path| {
-        path.contains("/src/solutions/") && all.contains(&path.replace("/solutions/", "/"))
-    }) {
-        let (solution, starter) =
-            (instructor.read(path), instructor.read(&path.replace("/solutions/", "/")));
+    let starter_of = |path: &str| {
+        path.replace("/src/solutions/", if path.ends_with(".cu") { "/starters/" } else { "/src/" })
+    };
+    let is_solution =
+        |path: &&String| path.contains("/src/solutions/") && all.contains(&starter_of(path));
+    for path in all.iter().filter(is_solution) {
+        let (solution, starter) = (instructor.read(path), instructor.read(&starter_of(path)));
         let own: Vec<_> = solution
             .lines()
             .map(str::trim)

@@ -201,7 +201,7 @@ fn in_cuda() -> [Attempt; 4] {
             "pass < passes && pass < 1;",
             Fails(Kind::WrongResult, ""),
         ),
-        with("half-a-warp", "WARP_SIZE / 2;", "WARP_SIZE / 4;", Fails(Kind::WrongResult, "")),
+        with("half-a-stride", "* THREADS;", "* THREADS / 2;", Fails(Kind::WrongResult, "")),
         with(
             "no-length",
             "float* sums, size_t sums_len",

@@ -15,6 +15,8 @@
 #define __grid_constant__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+// clang has no such cap, and the emulator has no registers to count.
+#define __maxnreg__(registers)
 // Only a real call tells the emulator who called: clang's PTX does not say where code was inlined.
 #define __forceinline__ inline
 

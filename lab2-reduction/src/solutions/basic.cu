@@ -1,0 +1,54 @@
+// A sum of any length, by launching one kernel until a single value is left.
+
+#include <cstddef>
+
+#include "given/block.cuh"
+
+constexpr size_t THREADS = 256;
+
+// Each block writes the sum of its `THREADS` values to its own element of `sums`.
+extern "C" __global__ void block_sums(const float* x, size_t x_len, float* sums, size_t sums_len) {
+    __shared__ float slots[MAX_WARPS];
+
+    // A thread beyond the end brings a zero, because `block_sum` needs every thread.
+    const size_t i = blockIdx.x * THREADS + threadIdx.x;
+    const float sum = block_sum(i < x_len ? x[i] : 0.0f, slots);
+    if (threadIdx.x == 0) {
+        sums[blockIdx.x] = sum;
+    }
+}
+
+#ifdef WARPLAB_HOST
+#include <warplab.cuh>
+
+#include <algorithm>
+
+// Values on the device. Whoever holds them must give them to `cudaFree` in the end.
+struct Row {
+    float* values;
+    size_t len;
+};
+
+// Makes a new, shorter row with the same sum as `x`. It has at least one value.
+cudaError_t shorten(const float* x, size_t len, Row* sums) {
+    sums->len = std::max<size_t>((len + THREADS - 1) / THREADS, 1);
+    CHECK(cudaMalloc(&sums->values, sums->len * sizeof(float)));
+    block_sums<<<sums->len, THREADS>>>(x, len, sums->values, sums->len);
+    return cudaGetLastError();
+}
+
+// `x` is on the device, and may have any length. `total` is on the host.
+extern "C" cudaError_t sum(const float* x, size_t len, float* total) {
+    Row sums;
+    CHECK(shorten(x, len, &sums));
+    // A launch starts only when the one before has ended, which is the barrier between blocks.
+    while (sums.len > 1) {
+        const Row longer = sums;
+        CHECK(shorten(longer.values, longer.len, &sums));
+        // This waits for the kernel that still reads the row.
+        CHECK(cudaFree(longer.values));
+    }
+    CHECK(cudaMemcpy(total, sums.values, sizeof(float), cudaMemcpyDeviceToHost));
+    return cudaFree(sums.values);
+}
+#endif

@@ -1,0 +1,226 @@
+// A prefix sum that reads and writes each value once: Merrill and Garland's decoupled look-back.
+//
+// A block keeps its tile in registers. It posts the tile's total at once, and then adds up the
+// posts of earlier tiles, backwards, until it meets one that covers everything before it. So it
+// waits only for those tiles to be loaded, not for each of them to finish in turn.
+
+#include <cstddef>
+
+constexpr unsigned WARP_SIZE = 32;
+constexpr unsigned FULL_MASK = 0xffffffff;
+constexpr unsigned THREADS = 256;
+constexpr unsigned WARPS = THREADS / WARP_SIZE;
+// While one block waits, the others keep memory busy.
+constexpr unsigned BLOCKS_PER_SM = 4;
+// The values in one 16-byte access.
+constexpr int WIDTH = 4;
+// The values that a warp loads at once.
+constexpr unsigned ROW = WARP_SIZE * WIDTH;
+// The neighbouring rows that a warp holds.
+constexpr int ROWS = 8;
+// Large, because every tile costs a wait.
+constexpr size_t TILE = WARPS * ROWS * ROW;
+
+// A post has a sum in its low half, and one of these tags in its high half. One atomic access moves
+// both, so no fence is needed.
+using Post = unsigned long long;
+constexpr Post NOTHING_YET = 0;
+// The sum is that of the tile alone.
+constexpr Post TOTAL = Post(1) << 32;
+// The sum is that of the tile and of all before it.
+constexpr Post PREFIX = Post(2) << 32;
+
+// A thread's neighbouring values in one row, which one access moves.
+struct alignas(16) Group {
+    unsigned values[WIDTH];
+};
+
+// The sum over this lane and those below it, and the sum over all lanes.
+struct Scanned {
+    unsigned with_own, total;
+};
+
+__device__ Scanned scan_warp(unsigned value) {
+#pragma unroll
+    for (unsigned distance = 1; distance < WARP_SIZE; distance *= 2) {
+        const unsigned below = __shfl_up_sync(FULL_MASK, value, distance);
+        if (threadIdx.x % WARP_SIZE >= distance) {
+            value += below;
+        }
+    }
+    return {value, __shfl_sync(FULL_MASK, value, WARP_SIZE - 1)};
+}
+
+// An atomic load. `cuda::atomic_ref` has the same, in a header that takes long to compile.
+__device__ Post peek(const Post* post) {
+    Post value;
+    asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(post) : "memory");
+    return value;
+}
+
+// The sum of all tiles before `tile`. The first warp calls it, and reads 32 posts at a time.
+__device__ unsigned look_back(const Post* posts, unsigned tile) {
+    const unsigned lane = threadIdx.x;
+    unsigned sum = 0, prefixes = 0;
+    for (unsigned distance = 1 + lane; prefixes == 0; distance += WARP_SIZE) {
+        // Before the first tile lies a prefix of 0.
+        Post post = distance <= tile ? NOTHING_YET : PREFIX;
+        while (post == NOTHING_YET) {
+            post = peek(&posts[tile - distance]);
+        }
+        // The nearest prefix already covers what the lanes above it have read.
+        prefixes = __ballot_sync(FULL_MASK, post >= PREFIX);
+        const bool is_needed = (prefixes & ((1u << lane) - 1)) == 0;
+        sum += scan_warp(is_needed ? unsigned(post) : 0).total;
+    }
+    return sum;
+}
+
+// Posts the tile's `total`, and returns the sum of all before it. The first warp calls it.
+__device__ unsigned exchange_sums(Post* posts, unsigned tile, unsigned total) {
+    if (threadIdx.x == 0) {
+        atomicExch(&posts[tile], TOTAL | total);
+    }
+    const unsigned before = look_back(posts, tile);
+    if (threadIdx.x == 0) {
+        atomicExch(&posts[tile], PREFIX | (before + total));
+    }
+    return before;
+}
+
+// Loads a group from each row, from `first` on, with 0 for what lies beyond the end.
+__device__ __forceinline__ void load_groups(
+    Group (&groups)[ROWS], const unsigned* x, size_t len, size_t first, bool is_whole
+) {
+    if (is_whole) {
+#pragma unroll
+        for (int row = 0; row < ROWS; row++) {
+            groups[row] = *reinterpret_cast<const Group*>(x + first + row * ROW);
+        }
+    } else {
+#pragma unroll
+        for (int i = 0; i < ROWS * WIDTH; i++) {
+            const size_t index = first + i / WIDTH * ROW + i % WIDTH;
+            groups[i / WIDTH].values[i % WIDTH] = index < len ? x[index] : 0;
+        }
+    }
+}
+
+// Stores a group at `start`, with `offset` added to each value.
+__device__ __forceinline__ void store_group(
+    Group group, unsigned offset, unsigned* y, size_t len, size_t start, bool is_whole
+) {
+#pragma unroll
+    for (unsigned& value : group.values) {
+        value += offset;
+    }
+    if (is_whole) {
+        *reinterpret_cast<Group*>(y + start) = group;
+    } else {
+#pragma unroll
+        for (int i = 0; i < WIDTH; i++) {
+            if (start + i < len) {
+                y[start + i] = group.values[i];
+            }
+        }
+    }
+}
+
+// Turns a warp's values into their running sums, and returns their total.
+__device__ __forceinline__ unsigned scan_rows(Group (&groups)[ROWS]) {
+    unsigned total = 0;
+#pragma unroll
+    for (Group& group : groups) {
+        const unsigned own = group.values[0] + group.values[1] + group.values[2] + group.values[3];
+        const Scanned row = scan_warp(own);
+        unsigned sum = total + row.with_own - own;
+#pragma unroll
+        for (unsigned& value : group.values) {
+            sum += value;
+            value = sum;
+        }
+        total += row.total;
+    }
+    return total;
+}
+
+// `board` holds the number of tiles handed out, and then a post for each tile.
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) scan_tiles(
+    const unsigned* x, size_t x_len, Post* board, size_t board_len, unsigned* y, size_t y_len
+) {
+    __shared__ unsigned ticket;
+    __shared__ unsigned warp_sums[WARPS];
+    const unsigned warp = threadIdx.x / WARP_SIZE, lane = threadIdx.x % WARP_SIZE;
+
+    // Blocks may start in any order. With tiles handed out as they start, a block waits only for
+    // blocks that are running already, and so never for one that needs its place on the SM.
+    if (threadIdx.x == 0) {
+        ticket = atomicAdd(&board[0], 1);
+    }
+    // The others must not read the ticket before it is drawn.
+    __syncthreads();
+    const unsigned tile = ticket;
+
+    const size_t first = tile * TILE + warp * ROWS * ROW + lane * WIDTH;
+    const bool is_whole = (tile + 1) * TILE <= x_len;
+    Group groups[ROWS];
+    load_groups(groups, x, x_len, first, is_whole);
+    const unsigned warp_total = scan_rows(groups);
+    if (lane == 0) {
+        warp_sums[warp] = warp_total;
+    }
+    // The first warp needs the totals of all.
+    __syncthreads();
+
+    // It replaces each warp's total by the sum of all values before that warp's.
+    if (warp == 0) {
+        const unsigned own = lane < WARPS ? warp_sums[lane] : 0;
+        const auto [with_own, total] = scan_warp(own);
+        const unsigned before_tile = exchange_sums(board + 1, tile, total);
+        if (lane < WARPS) {
+            warp_sums[lane] = before_tile + with_own - own;
+        }
+    }
+    // No warp may read its offset before the look-back has ended.
+    __syncthreads();
+
+    const unsigned offset = warp_sums[warp];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        store_group(groups[row], offset, y, y_len, first + row * ROW, is_whole);
+    }
+}
+
+#ifdef WARPLAB_HOST
+#include <warplab.cuh>
+
+// The device memory that `prefix_sum` needs. It is made once, and serves many calls.
+struct Scratch {
+    // The counter and the posts lie together, so that one fill clears them all.
+    Post* board;
+    size_t tiles;
+};
+
+// For inputs of `len` values.
+extern "C" cudaError_t scratch_new(size_t len, Scratch** made) {
+    Scratch& scratch = *(*made = new Scratch{});
+    scratch.tiles = (len + TILE - 1) / TILE;
+    return cudaMalloc(&scratch.board, (1 + scratch.tiles) * sizeof(Post));
+}
+
+extern "C" void scratch_free(Scratch* scratch) {
+    cudaFree(scratch->board);
+    delete scratch;
+}
+
+// `x` and `y` are on the device, have `len` values each, and start at multiples of 16 bytes.
+extern "C" cudaError_t prefix_sum(const unsigned* x, size_t len, Scratch* scratch, unsigned* y) {
+    if (len == 0) {
+        return cudaSuccess;
+    }
+    const auto [board, tiles] = *scratch;
+    CHECK(cudaMemset(board, 0, (1 + tiles) * sizeof(Post)));
+    scan_tiles<<<tiles, THREADS>>>(x, len, board, 1 + tiles, y, len);
+    return cudaGetLastError();
+}
+#endif
