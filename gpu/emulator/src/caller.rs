@@ -117,7 +117,8 @@ impl Caller {
     }
 
     pub(crate) fn is_in_library(self) -> bool {
-        self.spot().is_some_and(|spot| spot.within.is_some())
+        // The intrinsics, whose names start like this, do just what the user wrote.
+        self.spot().and_then(|spot| spot.within).is_some_and(|function| !function.starts_with("__"))
     }
 }
 

@@ -89,6 +89,7 @@ fn draw<'a>(
 }
 
 /// The bytes of the expression that starts at `site`: a name, and the brackets that follow on its line.
+/// NVIDIA's compilers give only a statement's start, so in C++ it is all up to the statement's end.
 pub fn span(text: &str, site: &Site) -> Range<usize> {
     let line_start: usize =
         text.split_inclusive('\n').take(site.line.saturating_sub(1) as usize).map(str::len).sum();
@@ -98,6 +99,11 @@ pub fn span(text: &str, site: &Site) -> Range<usize> {
         site.column.checked_sub(1).and_then(|column| line.char_indices().nth(column as usize));
     let Some((start, _)) = column else { return line_start + indent..line_start + line.len() };
 
+    let is_rust = site.file.ends_with(".rs");
+    let goes_on = |c: char| match is_rust {
+        true => c.is_alphanumeric() || "_:.!".contains(c),
+        false => !";{)]".contains(c),
+    };
     let mut depth = 0usize;
     let len = line[start..].find(|c: char| match c {
         '(' | '[' => {
@@ -108,9 +114,9 @@ pub fn span(text: &str, site: &Site) -> Range<usize> {
             depth -= 1;
             false
         }
-        _ => depth == 0 && !(c.is_alphanumeric() || "_:.!".contains(c)),
+        _ => depth == 0 && !goes_on(c),
     });
-    let end = len.map_or(line.len(), |len| start + len);
+    let end = start + line[start..len.map_or(line.len(), |len| start + len)].trim_end().len();
     line_start + start..line_start + end
 }
 
@@ -126,5 +132,12 @@ mod tests {
             [at(2, 8), at(2, 26), at(2, 0), at(9, 1)],
             ["tile[(y, f(x))]", "b[i]", "ü += tile[(y, f(x))] * b[i];", ""]
         );
+    }
+
+    #[test]
+    fn a_span_in_cpp_covers_its_statement() {
+        let text = "if (i < n) { y[i] = f(x[i]) + 1; }";
+        let at = |column| &text[span(text, &Site::new("a.cu", 1, column))];
+        assert_eq!([at(1), at(5), at(14)], ["if (i < n)", "i < n", "y[i] = f(x[i]) + 1"]);
     }
 }

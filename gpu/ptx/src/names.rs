@@ -21,7 +21,7 @@ pub fn of_function(name: &'static str) -> &'static str {
         name = outside_brackets(&name, ['<', '>']);
     }
     let is_made_up = |part: &str| {
-        ["_INTERNAL_", "_GLOBAL__N_", "(anonymous", "__v", "_V_"]
+        ["_INTERNAL_", "_GLOBAL__N_", "(anonymous", "__v", "__4", "_V_"]
             .iter()
             .any(|start| part.starts_with(start))
     };

@@ -88,7 +88,7 @@ impl Machine {
         }
         if instruction.action == Action::Write {
             array.initialized.insert_access(offset, width);
-        } else if !array.initialized.contains_access(offset, width) {
+        } else if !array.initialized.contains_access(offset, width) && !array.is_reserved {
             self.uninitialized(instruction, address);
         }
         self.check_races(instruction, address, None, offset);
@@ -169,6 +169,10 @@ impl Machine {
                 address: address.advanced(within),
             });
         }
+    }
+
+    pub(super) fn is_reserved(&self, space: MemorySpace, address: Address) -> bool {
+        space == MemorySpace::Shared && self.shared[address.buffer].is_reserved
     }
 
     /// Names an atomic's address.

@@ -81,6 +81,8 @@ pub(super) struct SharedArray {
     pub shadow: Shadow,
     /// One for each word; empty until a copy or a product first uses the array.
     pub claims: Vec<Claim>,
+    /// Whether it is the scratch space of NVIDIA's libraries, whose faults there are none of the user's.
+    pub is_reserved: bool,
 }
 
 impl SharedArray {
@@ -94,6 +96,7 @@ impl SharedArray {
             initialized: ByteSet::new(len),
             shadow,
             claims: Vec::new(),
+            is_reserved: false,
         }
     }
 

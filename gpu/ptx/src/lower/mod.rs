@@ -54,9 +54,22 @@ impl Builder {
         Ok(())
     }
 
+    fn leads_to_exit(&self, label: &Operand) -> bool {
+        let function = self.function;
+        let Operand::Name(name) = *label else { return false };
+        let Name::Label(at) = function.names[name] else { return false };
+        let target = function.body.as_ref().and_then(|body| body.get(at));
+        function.is_kernel
+            && target.is_some_and(|target| target.opcode == "ret" && target.guard.is_none())
+    }
+
     fn instruction(&mut self, instruction: &'static Instruction) -> Result<()> {
         let (opcode, operands) = (Opcode(&instruction.opcode), &instruction.operands[..]);
         match (opcode.name(), operands) {
+            // A report is to name the early `return`, and not the kernel's last brace.
+            ("bra", [label]) if self.leads_to_exit(label) => {
+                self.leave_block(Ending::Exit, Vec::new())
+            }
             ("bra", [label]) => {
                 let target = self.block_at(label)?;
                 self.leave_block(Ending::Jump, vec![target]);

@@ -149,7 +149,9 @@ impl<'a> Scopes<'a> {
                 ));
             }
             "{" => {
-                return Ok(Operand::Vector(tokens.list(["{", "}"], |tokens| self.operand(tokens))?));
+                return Ok(Operand::Vector(
+                    tokens.list(["{", "}"], |tokens| self.operand(tokens))?,
+                ));
             }
             "(" => {
                 return Ok(Operand::List(tokens.list(["(", ")"], |tokens| self.operand(tokens))?));

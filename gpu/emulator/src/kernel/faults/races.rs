@@ -67,7 +67,7 @@ impl Race {
 impl Machine {
     #[cold]
     pub(in crate::kernel) fn race(&mut self, race: Race) {
-        if race.is_allowed() {
+        if race.is_allowed() || self.is_reserved(race.space, race.address) {
             return;
         }
         // The repair must cover the least related threads, so they make the example.

@@ -78,7 +78,8 @@ pub fn declare_arrays(arrays: &[SharedDeclaration]) {
                 SharedSize::Reserved(len) => (None, len),
             };
             let array = SharedArray::new(Naming::untyped(name), declaration, base, len);
-            machine.add_shared(array, machine.caller);
+            let is_reserved = matches!(size, SharedSize::Reserved(_));
+            machine.add_shared(SharedArray { is_reserved, ..array }, machine.caller);
         }
     });
 }
