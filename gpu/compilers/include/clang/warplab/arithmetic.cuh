@@ -63,10 +63,10 @@ WARPLAB_BUILTIN int __ffsll(long long x) {
 // As with NVRTC, a mixed pair is compared as unsigned, and `min(size_t, int)` is ambiguous.
 #define WARPLAB_EXTREMES(R, T, U)     \
     WARPLAB_BUILTIN R min(T x, U y) { \
-        return x < y ? x : y;         \
+        return (R)x < (R)y ? x : y;   \
     }                                 \
     WARPLAB_BUILTIN R max(T x, U y) { \
-        return x > y ? x : y;         \
+        return (R)x > (R)y ? x : y;   \
     }
 #define WARPLAB_INTEGER_EXTREMES(T)                      \
     WARPLAB_EXTREMES(T, T, T)                            \
