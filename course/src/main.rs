@@ -63,8 +63,10 @@ enum Command {
     },
     /// Write a small program of your own into the playground
     New {
-        /// The file's name, without .rs
+        /// The file's name, without .rs or .cu
         name: String,
+        #[command(flatten)]
+        language: WhichLanguage,
     },
     /// Stop in one thread of a kernel, under gdb or lldb
     Debug(playground::Debug),
@@ -141,7 +143,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Next(track) => daily::next(course, &track),
         Command::Hint { name, language } => done(daily::hint(course, &name, language)),
         Command::Watch { name, track } => playground::watch(course, name.as_deref(), &track),
-        Command::New { name } => done(playground::new(course, &name)),
+        Command::New { name, language } => done(playground::new(course, &name, language)),
         Command::Debug(debug) => playground::debug(course, debug),
         Command::Reset { name, language } => done(update::reset(course, &name, language)),
         Command::Update { archive } => done(update::update(course, &archive)),

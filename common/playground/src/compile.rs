@@ -39,7 +39,7 @@ pub fn compile(Source { file, crates }: &Source, purpose: Purpose) -> Result<Com
     let rustc = env::var_os("RUSTC").map_or("rustc".into(), PathBuf::from);
     // A module may lie anywhere, so the whole file system stands for the package.
     let package = file.canonicalize()?.ancestors().last().map(Path::to_owned).unwrap_or_default();
-    let (rust_src, cache) = (find_rust_src(&rustc), profile.join("warplab"));
+    let (rust_src, cache) = (find_rust_src(&rustc), profile.join("warplab-cache"));
     let build = Build { package, out_dir: folder.clone(), cache, rustc, rust_src };
     build.run_on_program(file)?;
 

@@ -2,14 +2,15 @@
 
 mod compile;
 mod debug;
-mod report;
-mod supervise;
+mod program;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use lab_schema::playground::{Request, RunOptions, Source};
-pub use supervise::{Program, supervise};
+pub use lab_supervisor::supervise;
+use lab_supervisor::{check_outputs, cuda, refuse};
+pub use program::Program;
 
 use crate::compile::{Purpose, compile, require_main};
 
@@ -19,6 +20,10 @@ pub fn serve(request: Request) -> Result<ExitCode> {
     ctrlc::set_handler(|| {})?;
     match request {
         Request::Run(source, options, arguments) => run(&source, &options, &arguments),
+        Request::RunCuda(file, compiling, options, arguments) => {
+            let arguments: Vec<_> = arguments.into_iter().map(Into::into).collect();
+            cuda::run(&file, &compiling, &options, &arguments)
+        }
         Request::DebugLab(program, options, arguments) => {
             debug::start(&debug::keep(program, &options)?, &options, &arguments)
         }
@@ -31,10 +36,10 @@ pub fn serve(request: Request) -> Result<ExitCode> {
 }
 
 fn run(source: &Source, options: &RunOptions, arguments: &[String]) -> Result<ExitCode> {
-    report::check_outputs(options)?;
+    check_outputs(options)?;
     let compiled = require_main(&source.file)
         .and_then(|()| compile(source, Purpose::Run))
-        .or_else(|why| report::refuse(&source.file, options, why))?;
+        .or_else(|why| refuse(&source.file, options, why))?;
     let program = Program {
         file: &source.file,
         executable: &compiled.executable,

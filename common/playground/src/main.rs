@@ -10,6 +10,7 @@ fn main() -> ExitCode {
 }
 
 fn serve() -> Result<ExitCode> {
+    lab_supervisor::cuda::act_as_program_if_asked()?;
     let request = env::args().nth(1).and_then(|request| serde_json::from_str(&request).ok());
     lab_playground::serve(
         request.context("start this through `cargo lab run` or `cargo lab debug`")?,

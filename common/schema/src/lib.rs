@@ -8,6 +8,7 @@ pub mod progress;
 pub mod records;
 pub mod report;
 mod root;
+pub mod saves;
 pub mod stored;
 pub mod terminal;
 mod words;

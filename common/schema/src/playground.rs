@@ -1,6 +1,7 @@
 //! What `cargo lab` asks of `lab-playground`, the program that runs and debugs the student's own files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub const NO_INLINING: &str = "-Cno-prepopulate-passes";
 pub enum Request {
     /// Compile a file, run it with these arguments, and report.
     Run(Source, RunOptions, Vec<String>),
+    /// The same for a program in CUDA C++, whose first file this is.
+    RunCuda(PathBuf, CudaOptions, RunOptions, Vec<String>),
     /// Compile a file, and debug it with these arguments.
     DebugFile(Source, DebugOptions, Vec<String>),
     /// Debug a lab's program with these arguments.
@@ -52,6 +55,71 @@ pub struct RunOptions {
     /// The most work in the emulator; a step is about one loop iteration of one thread
     #[arg(long, value_name = "STEPS", value_parser = positive)]
     pub max_steps: Option<f64>,
+}
+
+/// How a program in CUDA C++ is compiled.
+#[derive(Args, Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CudaOptions {
+    /// The other .cu, .cpp and .c files of a C++ program
+    #[arg(value_name = "FILE")]
+    pub more_files: Vec<PathBuf>,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_folders: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub definitions: Vec<String>,
+    /// Pass an option on to nvcc, as in `--nvcc -std=c++20`
+    #[arg(long = "nvcc", value_name = "OPTION", allow_hyphen_values = true)]
+    pub nvcc_options: Vec<String>,
+    /// Keep the compiled C++ program in this folder, and compile it again only after a change
+    #[arg(long, value_name = "DIR")]
+    pub keep: Option<PathBuf>,
+}
+
+impl CudaOptions {
+    /// Whether nvcc compiles a file of this name.
+    pub fn is_source(file: &Path) -> bool {
+        let endings = ["cu", "cpp", "cc", "cxx", "c"];
+        file.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
+    }
+
+    /// The program's files and the user's headers that they include, named from the current folder if they lie in it.
+    pub fn sources(&self, first: &Path) -> Vec<PathBuf> {
+        let mut found = [&[first.to_owned()], &self.more_files[..]].concat();
+        let mut seen: Vec<_> = found.iter().map(|file| file.canonicalize().ok()).collect();
+        let mut next = 0;
+        while let Some(file) = found.get(next).cloned() {
+            let text = fs::read(&file).unwrap_or_default();
+            for header in String::from_utf8_lossy(&text).lines().filter_map(included) {
+                let folders = file
+                    .parent()
+                    .into_iter()
+                    .chain(self.include_folders.iter().map(PathBuf::as_path));
+                let header = folders.map(|folder| folder.join(header)).find(|path| path.is_file());
+                if let Some(header) =
+                    header.filter(|header| !seen.contains(&header.canonicalize().ok()))
+                {
+                    seen.push(header.canonicalize().ok());
+                    found.push(header);
+                }
+            }
+            next += 1;
+        }
+        found.iter().map(|file| from_here(file).to_owned()).collect()
+    }
+}
+
+/// The header that a line of C++ includes.
+fn included(line: &str) -> Option<&str> {
+    let directive = line.trim_start_matches('\u{FEFF}').trim_start().strip_prefix('#')?;
+    let name = directive.trim_start().strip_prefix("include")?.trim_start();
+    name.strip_prefix(['"', '<'])?.split(['"', '>']).next()
+}
+
+/// As short as the user can type it in the current folder.
+pub fn from_here(path: &Path) -> &Path {
+    env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
 /// A debugger.

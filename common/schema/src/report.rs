@@ -189,6 +189,9 @@ pub struct Program {
     pub seed: u64,
     /// Why it could not run, or not to its end.
     pub error: Option<String>,
+    /// Where and how the host code of a C++ program crashed.
+    #[serde(default)]
+    pub crash: Option<Finding>,
     /// What the emulator saw.
     #[serde(flatten)]
     pub observed: Observed,
@@ -199,6 +202,9 @@ pub struct Program {
 pub struct Observed {
     /// What is wrong.
     pub findings: Vec<Finding>,
+    /// What is careless, and fails nothing.
+    #[serde(default)]
+    pub warnings: Vec<Finding>,
     /// What it counted.
     pub counters: Counters,
     /// The same, by kernel and line.

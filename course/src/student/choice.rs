@@ -15,7 +15,7 @@ use super::cuda;
 /// What to run, and how.
 #[derive(Args)]
 pub struct Choice {
-    /// The exercise, level or lab; for `run` also a .rs file that has a `main`
+    /// The exercise, level or lab; for `run` also a .rs or .cu file that has a `main`
     pub name: String,
     #[command(flatten)]
     pub code: CodeFlags,
@@ -43,12 +43,17 @@ impl WhichLanguage {
     }
 
     fn among(self, course: &Course, cuda_files: &[String]) -> Language {
-        // Progress that cannot be read is reported by the commands that need it.
-        let chosen = Progress::read(&course.root).unwrap_or_default().language;
+        let is_in_cuda = self.cuda || cuda_files.iter().any(|path| course.has(path));
+        if is_in_cuda { self.or_chosen(course) } else { Language::Rust }
+    }
+
+    /// The one that a flag names, or else the student's choice.
+    pub fn or_chosen(self, course: &Course) -> Language {
         match self {
             Self { cuda: true, .. } => Language::Cuda,
-            Self { rust: false, .. } if cuda_files.iter().any(|path| course.has(path)) => chosen,
-            _ => Language::Rust,
+            Self { rust: true, .. } => Language::Rust,
+            // Progress that cannot be read is reported by the commands that need it.
+            _ => Progress::read(&course.root).unwrap_or_default().language,
         }
     }
 }

@@ -13,13 +13,13 @@ use lab_schema::catalog::as_cuda;
 use lab_schema::progress::Progress;
 use lab_schema::report::Report;
 use lab_schema::stored::digest;
+use lab_schema::saves::on_each_save;
 use lab_schema::terminal::{print, style_of};
 use lab_schema::{Code, Language, Level, Status};
 
 use super::choice::{Choice, CodeFlags, WhichLanguage};
 use super::cuda;
 use super::progress::{digest_of, status_of};
-use super::saves::on_each_save;
 
 const BOLD: Style = Style::new().bold();
 

@@ -9,5 +9,4 @@ pub mod nsight;
 mod outline;
 pub mod playground;
 pub mod progress;
-mod saves;
 pub mod update;

@@ -40,7 +40,7 @@ pub fn compile_kernels() -> Result<()> {
     let (package, out_dir, rustc) =
         (variable("CARGO_MANIFEST_DIR")?, variable("OUT_DIR")?, variable("RUSTC")?);
     // `OUT_DIR` is `<profile>/build/<package>/out`; all packages share what lies in `<profile>`.
-    let cache = out_dir.ancestors().nth(3).unwrap_or(&out_dir).join("warplab");
+    let cache = out_dir.ancestors().nth(3).unwrap_or(&out_dir).join("warplab-cache");
 
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rerun-if-changed={}", compiler::device_sources().display());

@@ -62,6 +62,13 @@ fn leak<T>(value: T) -> &'static T {
 }
 
 impl Module {
+    /// Lets findings call source files by other names. A file for which `rename` gives `None` keeps its own.
+    pub fn rename_files(&mut self, rename: impl Fn(&str) -> Option<String>) {
+        for path in self.files.values_mut() {
+            *path = rename(path).unwrap_or_else(|| path.clone());
+        }
+    }
+
     /// Allocates and initialises the module's variables. Findings will give their advice in `language`.
     pub fn load(self, device: &mut Device, language: Language) -> Result<Loaded, Error> {
         let module = leak(self);

@@ -134,6 +134,7 @@ pub fn verdict(lab: &Lab, outcome: &Outcome<'_>) -> Verdict {
 pub fn program(sources: Sources, file: &str, report: &emulator::Report) -> report::Observed {
     report::Observed {
         findings: report.findings.iter().map(|found| finding(sources, file, found)).collect(),
+        warnings: report.warnings.iter().map(|found| finding(sources, file, found)).collect(),
         counters: counters(&report.counters),
         kernels: report.kernels.iter().map(kernel).collect(),
         remarks: remarks::remarks(report).into_iter().map(remark).collect(),
@@ -141,7 +142,7 @@ pub fn program(sources: Sources, file: &str, report: &emulator::Report) -> repor
 }
 
 /// A finding with no line in `sources` is put at the top of `file`.
-fn finding(sources: Sources, file: &str, finding: &Finding) -> report::Finding {
+pub fn finding(sources: Sources, file: &str, finding: &Finding) -> report::Finding {
     let site = finding.site().filter(|site| sources.get(&site.file).is_some());
     let Finding { kind, message, labels, notes, help, count } = finding.clone();
     report::Finding {

@@ -1,6 +1,5 @@
 //! `new` and `debug`; and `run` and `watch`, where they are given a file.
 
-use std::env;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -11,14 +10,14 @@ use clap::{Args, ValueEnum};
 use course_copy::Course;
 use course_copy::cargo::Playground;
 use lab_schema::Language;
-use lab_schema::playground::{DebugOptions, FOLDER, Request, RunOptions, Source};
+use lab_schema::playground::{
+    CudaOptions, DebugOptions, FOLDER, Request, RunOptions, Source, from_here,
+};
+use lab_schema::saves::on_each_save;
 use lab_schema::terminal::print;
 
 use super::choice::{Choice, CodeFlags, WhichCode, WhichLanguage};
 use super::daily::{self, Track};
-use super::saves::on_each_save;
-
-const TEMPLATE: &str = include_str!("template.rs");
 
 #[derive(Args)]
 pub struct Run {
@@ -26,6 +25,8 @@ pub struct Run {
     choice: Choice,
     #[command(flatten)]
     options: RunOptions,
+    #[command(flatten)]
+    cuda: CudaOptions,
 }
 
 #[derive(Args)]
@@ -49,21 +50,27 @@ pub struct Debug {
 enum Subject {
     Exercises(String),
     Program(PathBuf),
+    CudaProgram(PathBuf),
 }
 
 impl Subject {
     fn of(course: &Course, name: &str) -> Result<Self> {
         let path = Path::new(name);
-        if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("rs")) {
+        let is_cuda = CudaOptions::is_source(path);
+        if !is_cuda && !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("rs")) {
             return Ok(Self::Exercises(name.to_owned()));
         }
         if !path.is_file() {
             let in_playground = course.root.join(FOLDER).join(path);
             let advice = match in_playground.is_file() {
                 true => format!("did you mean {}?", from_here(&in_playground).display()),
+                false if is_cuda => "`cargo lab new NAME --cuda` writes one".to_owned(),
                 false => "`cargo lab new NAME` writes one".to_owned(),
             };
             bail!("there is no file {name}; {advice}");
+        }
+        if is_cuda {
+            return Ok(Self::CudaProgram(path.to_owned()));
         }
         // An editor knows an exercise only by its file.
         let whole = path.canonicalize()?;
@@ -78,34 +85,48 @@ impl Subject {
     }
 }
 
-/// As short as the user can type it in the current folder.
-fn from_here(path: &Path) -> &Path {
-    env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
-}
-
-pub fn new(course: &Course, name: &str) -> Result<()> {
-    let stem = name.strip_suffix(".rs").unwrap_or(name);
+pub fn new(course: &Course, name: &str, language: WhichLanguage) -> Result<()> {
+    let (stem, language) = match name.rsplit_once('.') {
+        Some((stem, "rs")) if !language.cuda => (stem, Language::Rust),
+        Some((stem, "cu")) if !language.rust => (stem, Language::Cuda),
+        _ => (name, language.or_chosen(course)),
+    };
+    let (ending, template) = match language {
+        Language::Rust => ("rs", include_str!("template.rs")),
+        Language::Cuda => ("cu", include_str!("template.cu")),
+    };
     ensure!(
         !stem.is_empty() && stem.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)),
         "`{name}` cannot name a file of the playground; use letters, digits, `-` and `_`"
     );
     let folder = course.root.join(FOLDER);
-    let path = folder.join(format!("{stem}.rs"));
+    let path = folder.join(format!("{stem}.{ending}"));
     let shown = from_here(&path).display().to_string();
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let written = match File::create_new(&path) {
         Err(why) if why.kind() == ErrorKind::AlreadyExists => {
             bail!("{shown} exists already, and stays as it is; choose another name")
         }
-        created => created.and_then(|mut file| file.write_all(TEMPLATE.as_bytes())),
+        created => created.and_then(|mut file| file.write_all(template.as_bytes())),
     };
     written.with_context(|| format!("cannot write {shown}"))?;
     print(&format!("Wrote {shown}. Run it with: cargo lab run {shown}"));
     Ok(())
 }
 
-pub fn run(course: &Course, Run { choice, options }: Run) -> Result<ExitCode> {
-    match Subject::of(course, &choice.name)? {
+pub fn run(course: &Course, Run { choice, options, cuda }: Run) -> Result<ExitCode> {
+    let subject = Subject::of(course, &choice.name)?;
+    ensure!(
+        matches!(subject, Subject::CudaProgram(_)) || cuda == CudaOptions::default(),
+        "more files, `-I`, `-D`, `--nvcc` and `--keep` go with a program in C++; other arguments follow `--`"
+    );
+    match subject {
+        Subject::CudaProgram(file) => {
+            ensure!(!choice.code.solution, "`--solution` goes with an exercise, not with a file");
+            let program = Playground::build(course)?.program;
+            leave_ctrl_c_to_child()?;
+            ask(&program, &Request::RunCuda(file, cuda, options, choice.arguments))
+        }
         Subject::Exercises(name) => {
             let arguments = [for_lab(options), choice.arguments].concat();
             daily::run(course, &Choice { name, arguments, ..choice })
@@ -141,6 +162,13 @@ pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitC
         None => return daily::watch(course, None, track),
         Some(Subject::Exercises(name)) => return daily::watch(course, Some(&name), track),
         Some(Subject::Program(file)) => file,
+        Some(Subject::CudaProgram(file)) => {
+            let (program, cuda) = (Playground::build(course)?.program, CudaOptions::default());
+            let request =
+                Request::RunCuda(file.clone(), cuda.clone(), RunOptions::default(), Vec::new());
+            let check = || ask(&program, &request).map(|_| Some(file.display().to_string()));
+            return on_each_save(|| cuda.sources(&file), check);
+        }
     };
     let Playground { program, crates } = Playground::build(course)?;
     let name = file.display().to_string();
@@ -155,6 +183,9 @@ pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitC
 pub fn debug(course: &Course, debug: Debug) -> Result<ExitCode> {
     let Debug { name, options, size, solution, arguments } = debug;
     match Subject::of(course, &name)? {
+        Subject::CudaProgram(_) => {
+            bail!("the debugger is for Rust; in C++, `printf` works in kernels")
+        }
         Subject::Program(file) => {
             ensure!(
                 !solution && size.is_none(),

@@ -1,7 +1,7 @@
 //! The page, and the section of each exercise.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use warplab::emulator::{Counters, Report};
+use warplab::emulator::{Counters, Finding, Report};
 
 use super::listing::Listing;
 use super::prose::prose;
@@ -31,6 +31,7 @@ pub fn program(sources: Sources, file: &str, what_ran: &str, report: &Report) ->
     let section = html! {
         section {
             (finding_cards(listing))
+            (cards(listing, &report.warnings, "remark"))
             @if report.counters.launches > 0 { h3 { "Counted" } (counts(&report.counters)) }
             (code(listing, report, &remarks::remarks(report)))
         }
@@ -97,9 +98,14 @@ fn code(listing: Listing<'_>, report: &Report, remarks: &[Remark]) -> Markup {
 }
 
 fn finding_cards(listing: Listing<'_>) -> Markup {
+    cards(listing, listing.findings, "finding")
+}
+
+/// The `class` gives them their colour.
+fn cards(listing: Listing<'_>, findings: &[Finding], class: &str) -> Markup {
     html! {
-        @for finding in listing.findings {
-            div.card.finding {
+        @for finding in findings {
+            div.card.(class) {
                 b { span.kind { (finding.kind) } " " (prose(&finding.message)) }
                 ul {
                     @for label in finding.labels.iter().rev() {

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Error, Result};
-use common::Sources;
-use common::check::Settings;
-use common::render::{html, json};
+use lab_runner::Sources;
+use lab_runner::check::Settings;
+use lab_runner::render::{html, json};
 use lab_schema::output;
 use lab_schema::playground::RunOptions;
 use lab_schema::report::{Backend, Program};
 use lab_schema::stored::Format;
-use warplab::emulator::{Report, Site};
+use warplab::emulator::{Finding, Report, Site};
 
 /// What running a program came to.
 pub struct Outcome {
@@ -23,6 +23,8 @@ pub struct Outcome {
     pub used_gpu: bool,
     /// What the emulator saw.
     pub report: Report,
+    /// Where and how its host code crashed, if that is known.
+    pub crash: Option<Finding>,
     /// The status of its last run.
     pub exit: Option<i32>,
     /// Why it could not run, or not to its end.
@@ -39,6 +41,7 @@ impl Outcome {
             what_ran: String::new(),
             used_gpu: false,
             report: Report::default(),
+            crash: None,
             exit: None,
             error: None,
         }
@@ -53,8 +56,12 @@ pub fn check_outputs(options: &RunOptions) -> Result<()> {
 
 pub fn write(outcome: &Outcome, options: &RunOptions) -> Result<()> {
     if let Some(path) = &options.report {
-        let Outcome { sources, file, what_ran, report, .. } = outcome;
-        output::write(path, html::program(*sources, file, what_ran, report).as_bytes())?;
+        let Outcome { sources, file, what_ran, crash, error, .. } = outcome;
+        let mut report = outcome.report.clone();
+        report.findings.extend(crash.clone());
+        let what_ran =
+            error.as_ref().map_or(what_ran.clone(), |why| format!("{what_ran}, but {why}"));
+        output::write(path, html::program(*sources, file, &what_ran, &report).as_bytes())?;
     }
     write_json(outcome, options)
 }
@@ -77,6 +84,10 @@ fn write_json(outcome: &Outcome, options: &RunOptions) -> Result<()> {
         backend: if outcome.used_gpu { Backend::Gpu } else { Backend::Emulator },
         seed: outcome.seed,
         error: outcome.error.clone(),
+        crash: outcome
+            .crash
+            .as_ref()
+            .map(|crash| json::finding(outcome.sources, &outcome.file, crash)),
         observed: json::program(outcome.sources, &outcome.file, &outcome.report),
     };
     output::write(path, &serde_json::to_vec_pretty(&program)?)

@@ -7,7 +7,8 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::Result;
-use lab_schema::terminal::print;
+
+use crate::terminal::print;
 
 /// The files are read this often. File events do not arrive on NFS or under WSL's `/mnt`.
 const POLL: Duration = Duration::from_millis(250);

@@ -2,44 +2,46 @@
 
 use std::env;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
-use common::render::{self, Heading};
-use common::{Backend, Code, Lab, Sources, choose_gpu};
+use lab_runner::render::{self, Heading};
+use lab_runner::{Lab, Sources, choose_gpu};
 use lab_schema::playground::{RunOptions, positive};
-use warplab::emulator::{Config, Kind, Report, Site};
+use lab_schema::{Backend, Code};
+use warplab::emulator::{Config, Kind, Site};
 use warplab_driver::supervision::{self, Account, Orders};
+use warplab_findings::diagnostic;
 
 use crate::report::{self, Outcome};
-
-/// Nothing says how much work a file means to do. This is enough for a product of two 512×512 matrices,
-/// and an endless loop reaches it in seconds.
-const DEFAULT_MAX_STEPS: f64 = 5e8;
 
 const BACKEND: &str = "WARPLAB_BACKEND";
 const MAX_STEPS: &str = "WARPLAB_MAX_STEPS";
 
-/// A program that is ready to run.
-pub struct Program<'a> {
-    /// The source file that has its `main`.
-    pub file: &'a Path,
-    /// What the compiler made of it.
-    pub executable: &'a Path,
-    /// Whether its kernels were compiled for a GPU.
-    pub has_gpu_code: bool,
-    /// Its own arguments.
-    pub arguments: &'a [String],
+/// A whole program, in any language.
+pub trait Runnable {
+    /// The source file that the user named first.
+    fn file(&self) -> &Path;
+    /// All of its source files.
+    fn sources(&self) -> Vec<PathBuf>;
+    /// Whether its kernels can run on a GPU.
+    fn has_gpu_code(&self) -> bool;
+    /// The emulator's limits, given the value of `--max-steps`.
+    fn config(&self, max_steps: Option<f64>) -> Config;
+    /// The command that runs it in the emulator.
+    fn in_emulator(&self) -> Result<Command>;
+    /// The command that runs it on a card of this version: the 90 of `sm_90`.
+    fn on_gpu(&self, sm_version: u32) -> Result<Command>;
 }
 
 /// Runs the program with this process's streams, and writes the report to `ours`. It returns the exit
 /// status: 1 after a finding, and otherwise the program's.
-pub fn supervise(program: &Program<'_>, options: &RunOptions, ours: &mut dyn Write) -> Result<u8> {
+pub fn supervise(program: &dyn Runnable, options: &RunOptions, ours: &mut dyn Write) -> Result<u8> {
     let mut say = |text: &str| drop(writeln!(ours, "{text}"));
     let outcome = run(program, options, &mut say)
-        .or_else(|why| report::refuse(program.file, options, why))?;
+        .or_else(|why| report::refuse(program.file(), options, why))?;
     report::write(&outcome, options)?;
     options.report.iter().for_each(|path| say(&format!("\nThe report is in {}", path.display())));
     match outcome.error {
@@ -50,33 +52,34 @@ pub fn supervise(program: &Program<'_>, options: &RunOptions, ours: &mut dyn Wri
     }
 }
 
-fn run(program: &Program<'_>, options: &RunOptions, say: &mut dyn FnMut(&str)) -> Result<Outcome> {
+fn run(program: &dyn Runnable, options: &RunOptions, say: &mut dyn FnMut(&str)) -> Result<Outcome> {
     let backend = chosen(options.backend, BACKEND, |text| Backend::from_str(text, false))?;
     let backend = backend.unwrap_or(Backend::Auto);
     let max_steps = chosen(options.max_steps, MAX_STEPS, |text| Ok(positive(text)?))?;
-    let step_limit = max_steps.unwrap_or(DEFAULT_MAX_STEPS) as u64;
 
     // Now, because the user may edit them while the program runs.
     let mut outcome =
-        Outcome { sources: read_sources(program.file), ..Outcome::new(program.file, options) };
-    let lab = Lab::new(outcome.file.clone().leak(), outcome.sources, program.has_gpu_code);
+        Outcome { sources: read_sources(program), ..Outcome::new(program.file(), options) };
+    let lab = Lab::new(outcome.file.clone().leak(), outcome.sources, program.has_gpu_code());
     let mut heading = Heading::new(lab.name, Code::Exercise);
-    choose_gpu(&lab, backend, None, &mut heading)?;
-    let gpu = heading.gpu.take();
+    let gpu = choose_gpu(&lab, backend, None, &mut heading)?.map(|gpu| gpu.info);
+    heading.gpu = None;
 
     if backend != Backend::Gpu {
         say(&heading.text());
         outcome.what_ran = heading.sentence();
-        let config = Config { seed: outcome.seed, step_limit, ..Config::default() };
+        let config = Config { seed: outcome.seed, ..program.config(max_steps) };
         let status = emulate(program, config, &mut outcome)?;
-        describe(outcome.sources, &outcome.report, say);
-        outcome.exit = Some(ending(status, say));
+        describe(&outcome, say);
+        // A program that needs what the emulator lacks is stopped, and has no status of its own.
+        outcome.exit = outcome.report.unsupported.is_none().then(|| ending(status, say));
         // A GPU may have the call that the emulator lacks. Any other failure is the verdict.
         if !outcome.report.findings.is_empty() || !status.success() && outcome.error.is_none() {
             return Ok(outcome);
         }
     }
-    if let Some(gpu) = gpu {
+    if let Some(card) = gpu {
+        let gpu = &card.name;
         if backend == Backend::Gpu {
             outcome.what_ran = format!("{}, on {gpu} alone", heading.subject);
             say(&format!("{}: {}", lab.name, outcome.what_ran));
@@ -84,7 +87,8 @@ fn run(program: &Program<'_>, options: &RunOptions, say: &mut dyn FnMut(&str)) -
             outcome.what_ran += &format!(" and on {gpu}");
             say(&format!("\nThe emulator found no fault, so the program runs again, on {gpu}."));
         }
-        let status = program.command("gpu").status().context("cannot start the program")?;
+        let mut command = program.on_gpu(card.sm_version())?;
+        let status = command.env(BACKEND, "gpu").status().context("cannot start the program")?;
         (outcome.exit, outcome.used_gpu, outcome.error) = (Some(ending(status, say)), true, None);
     }
     Ok(outcome)
@@ -102,48 +106,47 @@ fn chosen<T>(
     Ok(option.or(parsed.transpose()?))
 }
 
-impl Program<'_> {
-    fn command(&self, backend: &str) -> Command {
-        let mut command = Command::new(self.executable);
-        command.args(self.arguments).env(BACKEND, backend);
-        command
-    }
-}
-
-fn emulate(program: &Program<'_>, config: Config, outcome: &mut Outcome) -> Result<ExitStatus> {
+fn emulate(program: &dyn Runnable, config: Config, outcome: &mut Outcome) -> Result<ExitStatus> {
     let folder = tempfile::tempdir()?;
     Orders { config, focus: None }.write(folder.path())?;
-    let mut command = program.command("emulator");
-    let status = command.env(supervision::VARIABLE, folder.path()).status();
+    let mut command = program.in_emulator()?;
+    let status =
+        command.env(BACKEND, "emulator").env(supervision::VARIABLE, folder.path()).status();
     let status = status.context("cannot start the program")?;
 
     let Account { mut report, unsupported } = Account::read(folder.path())?;
     for finding in report.findings.iter_mut().filter(|finding| finding.kind == Kind::Timeout) {
         finding.notes.push("if it only has much to do, raise `--max-steps`".to_owned());
     }
-    outcome.report = report;
-    // A program may do without what it asked for.
-    outcome.error = unsupported.filter(|_| !status.success()).map(|call| {
+    // A Rust program may do without what it asked for.
+    let missed = unsupported.filter(|_| !status.success()).map(|call| {
         format!("the program called `{call}`, which the emulator does not have; it needs a GPU")
     });
+    outcome.error = report.unsupported.as_ref().map(ToString::to_string).or(missed);
+    outcome.report = report;
+    outcome.crash = supervision::read_crash(folder.path())?;
     Ok(status)
 }
 
 /// The program's files, under the names that findings give them.
-fn read_sources(root: &Path) -> Sources {
-    let files = warplab_build::program_files(root).into_iter().filter_map(|path| {
+fn read_sources(program: &dyn Runnable) -> Sources {
+    let files = program.sources().into_iter().filter_map(|path| {
         let name = Site::new(&path.to_string_lossy(), 0, 0).file;
-        Some((&*name.leak(), &*std::fs::read_to_string(path).ok()?.leak()))
+        let text = String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned();
+        Some((&*name.leak(), &*text.leak()))
     });
     Sources(files.collect::<Vec<_>>().leak())
 }
 
-fn describe(sources: Sources, report: &Report, say: &mut dyn FnMut(&str)) {
-    for finding in &report.findings {
-        say(&format!("\n{}", render::diagnostic::finding(sources, finding)));
-    }
-    if report.counters.launches > 0 {
-        say(&format!("\n  Counted:\n{}", render::text::counts(sources, report)));
+fn describe(Outcome { sources, report, crash, .. }: &Outcome, say: &mut dyn FnMut(&str)) {
+    let source = |file: &str| sources.get(file).map(Into::into);
+    let warnings = report.warnings.iter().map(|warning| diagnostic::warning(&source, warning));
+    let findings =
+        report.findings.iter().chain(crash).map(|finding| diagnostic::finding(&source, finding));
+    let lacks = report.unsupported.iter().map(|what| diagnostic::unsupported(&source, what));
+    warnings.chain(findings).chain(lacks).for_each(|drawn| say(&format!("\n{drawn}")));
+    if report.counters.launches > 0 && report.unsupported.is_none() {
+        say(&format!("\n  Counted:\n{}", render::text::counts(*sources, report)));
     }
 }
 

@@ -1,0 +1,8 @@
+//! Runs a whole program in a process of its own, in the emulator and on a GPU, and reports what was seen.
+
+pub mod cuda;
+mod report;
+mod supervise;
+
+pub use report::{check_outputs, refuse};
+pub use supervise::{Runnable, supervise};

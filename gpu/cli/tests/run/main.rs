@@ -1,0 +1,5 @@
+//! `warplab run`, as a user runs it.
+
+mod cases;
+mod command;
+mod user;

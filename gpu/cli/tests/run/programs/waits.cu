@@ -1,0 +1,219 @@
+// What orders streams, and what the host must wait for.
+
+#include <thread>
+#include <vector>
+
+#include "cases.cuh"
+
+__global__ void put(int* x, int value) {
+    //~v an_early_read_of_managed_memory: missing-sync
+    //~v an_early_read_of_mapped_memory: missing-sync
+    //~v a_wait_for_the_wrong_stream: missing-sync
+    //~v an_early_write_to_a_file: missing-sync
+    x[threadIdx.x] = value;
+}
+
+__global__ void move(const int* from, int* to) {
+    *to = *from;  //~ an_early_write_to_a_kernels_input: missing-sync
+}
+
+cudaStream_t stream_with(unsigned flags) {
+    cudaStream_t stream;
+    OK(cudaStreamCreateWithFlags(&stream, flags));
+    return stream;
+}
+
+// Zeros that the host and kernels share.
+struct Managed {
+    int* data = nullptr;
+
+    Managed() {
+        OK(cudaMallocManaged(&data, 64));
+        std::fill_n(data, 16, 0);
+    }
+
+    ~Managed() { OK(cudaFree(data)); }
+};
+
+struct Pinned {
+    int* data = nullptr;
+
+    Pinned() {
+        OK(cudaMallocHost(&data, 64));
+        std::fill_n(data, 16, 0);
+    }
+
+    ~Pinned() { OK(cudaFreeHost(data)); }
+};
+
+CASE(the_default_stream_orders_blocking_ones) {
+    const Zeros x(3);
+    put<<<1, 1, 0, stream_with(cudaStreamDefault)>>>(x.data, 5);
+    move<<<1, 1>>>(x.data, x.data + 1);
+    move<<<1, 1, 0, stream_with(cudaStreamDefault)>>>(x.data + 1, x.data + 2);
+    REQUIRE(x[2] == 5);
+}
+
+CASE(two_streams_race) {
+    const Zeros x(1);
+    put<<<1, 1, 0, stream_with(cudaStreamDefault)>>>(x.data, 5);
+    put<<<1, 1, 0, stream_with(cudaStreamDefault)>>>(x.data, 6);  //~ two_streams_race: data-race
+}
+
+CASE(a_non_blocking_stream_races) {
+    const Zeros x(1);
+    const cudaStream_t stream = stream_with(cudaStreamNonBlocking);
+    put<<<1, 1, 0, stream>>>(x.data, 5);
+    int y = 0;
+    //~v a_non_blocking_stream_races: data-race
+    OK(cudaMemcpy(&y, x.data, sizeof y, cudaMemcpyDeviceToHost));
+}
+
+CASE(an_event_orders_streams) {
+    const Zeros x(2);
+    const cudaStream_t first = stream_with(cudaStreamNonBlocking);
+    const cudaStream_t second = stream_with(cudaStreamNonBlocking);
+    cudaEvent_t start, written;
+    float milliseconds = 0;
+    OK(cudaEventCreate(&start));
+    OK(cudaEventCreate(&written));
+    OK(cudaEventRecord(start, first));
+    put<<<1, 1, 0, first>>>(x.data, 5);
+    OK(cudaEventRecord(written, first));
+    OK(cudaStreamWaitEvent(second, written));
+    move<<<1, 1, 0, second>>>(x.data, x.data + 1);
+    OK(cudaStreamSynchronize(second));
+    OK(cudaEventElapsedTime(&milliseconds, start, written));
+    REQUIRE(x[1] == 5 && milliseconds > 0);
+}
+
+CASE(an_event_recorded_too_early) {
+    const Zeros x(2);
+    const cudaStream_t first = stream_with(cudaStreamDefault);
+    const cudaStream_t second = stream_with(cudaStreamDefault);
+    cudaEvent_t event;
+    OK(cudaEventCreate(&event));
+    OK(cudaEventRecord(event, first));
+    put<<<1, 1, 0, first>>>(x.data, 5);
+    OK(cudaStreamWaitEvent(second, event));
+    move<<<1, 1, 0, second>>>(x.data, x.data + 1);  //~ an_event_recorded_too_early: data-race
+}
+
+CASE(each_kind_of_wait_suffices) {
+    const Managed x;
+    const cudaStream_t stream = stream_with(cudaStreamDefault);
+    cudaEvent_t event;
+    OK(cudaEventCreate(&event));
+    for (int kind = 1; kind <= 6; kind++) {
+        put<<<1, 1, 0, stream>>>(x.data, kind);
+        OK(cudaEventRecord(event, stream));
+        int copy = 0;
+        switch (kind) {
+            case 1:
+                OK(cudaDeviceSynchronize());
+                break;
+            case 2:
+                OK(cudaStreamSynchronize(stream));
+                break;
+            case 3:
+                OK(cudaEventSynchronize(event));
+                break;
+            case 4:
+                OK(cudaMemcpy(&copy, x.data, sizeof copy, cudaMemcpyDeviceToHost));
+                break;
+            case 5:
+                while (cudaStreamQuery(stream) == cudaErrorNotReady) {
+                }
+                break;
+            default:
+                while (cudaEventQuery(event) == cudaErrorNotReady) {
+                }
+        }
+        REQUIRE(x.data[0] == kind);
+    }
+}
+
+CASE(a_host_function_sees_earlier_work) {
+    const Pinned x;
+    const cudaStream_t stream = stream_with(cudaStreamDefault);
+    put<<<1, 1, 0, stream>>>(x.data, 5);
+    OK(cudaLaunchHostFunc(stream, [](void* x) { *static_cast<int*>(x) += 1; }, x.data));
+    move<<<1, 1, 0, stream>>>(x.data, x.data + 1);
+    OK(cudaStreamSynchronize(stream));
+    REQUIRE(x.data[1] == 6);
+}
+
+CASE(the_host_may_use_other_bytes_and_read_inputs) {
+    const Managed x;
+    move<<<1, 1>>>(x.data, x.data + 1);
+    x.data[2] = x.data[0] + 1;
+    OK(cudaDeviceSynchronize());
+    REQUIRE(x.data[2] == 1);
+}
+
+CASE(each_host_thread_has_a_stream) {
+    std::vector<std::thread> threads;
+    for (int value = 1; value <= 3; value++) {
+        threads.emplace_back([value] {
+            const Pinned x;
+            for (int round = 0; round < 20; round++) {
+                put<<<1, 8, 0, cudaStreamPerThread>>>(x.data, value + round);
+                OK(cudaStreamSynchronize(cudaStreamPerThread));
+                REQUIRE(x.data[7] == value + round);
+            }
+        });
+    }
+    for (std::thread& thread : threads) {
+        thread.join();
+    }
+}
+
+CASE(an_early_read_of_managed_memory) {
+    const Managed x;
+    put<<<1, 4>>>(x.data, 5);
+    // A harmless access to the same page must not hide the next one.
+    x.data[4] = 1;
+    REQUIRE(x.data[3] <= 5);
+}
+
+CASE(an_early_read_of_mapped_memory) {
+    const Pinned x;
+    put<<<1, 1>>>(x.data, 5);
+    REQUIRE(x.data[0] <= 5);
+}
+
+CASE(an_early_write_to_a_kernels_input) {
+    const Managed x, y;
+    move<<<1, 1>>>(x.data, y.data);
+    x.data[0] = 1;
+}
+
+CASE(a_wait_for_the_wrong_stream) {
+    const Managed x;
+    put<<<1, 1, 0, stream_with(cudaStreamDefault)>>>(x.data, 5);
+    OK(cudaStreamSynchronize(stream_with(cudaStreamDefault)));
+    REQUIRE(x.data[0] <= 5);
+}
+
+CASE(an_early_write_to_a_file) {
+    const Managed x;
+    FILE* file = tmpfile();
+    put<<<1, 1>>>(x.data, 5);
+    REQUIRE(fwrite(x.data, sizeof(int), 16, file) == 16);
+}
+
+CASE(an_early_read_of_a_download) {
+    const Zeros x(1);
+    const Pinned y;
+    //~v an_early_read_of_a_download: missing-sync
+    OK(cudaMemcpyAsync(y.data, x.data, 4, cudaMemcpyDeviceToHost));
+    REQUIRE(y.data[0] == 0);
+}
+
+CASE(an_early_refill_of_an_upload) {
+    const Zeros x(1);
+    const Pinned y;
+    //~v an_early_refill_of_an_upload: missing-sync
+    OK(cudaMemcpyAsync(x.data, y.data, 4, cudaMemcpyHostToDevice));
+    y.data[0] = 1;
+}

@@ -1,0 +1,134 @@
+//! What every call of the runtime goes through: the lock, the user's line, and the last error.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use warplab_emulator::{Caller, Device, Site, Unsupported, device};
+
+use crate::failure::{Code, Failure, Outcome};
+use crate::lines;
+use crate::state::State;
+
+thread_local! {
+    static LAST_ERROR: Cell<u32> = const { Cell::new(0) };
+    /// The call that this thread is in. It holds the locks meanwhile.
+    static IN_PROGRESS: Cell<Option<&'static str>> = const { Cell::new(None) };
+}
+
+/// Whether the guard has closed any page. It can be read without waiting for another thread's kernel.
+static IS_GUARDED: AtomicBool = AtomicBool::new(false);
+
+/// One call in progress.
+pub struct Call<'a> {
+    pub name: &'static str,
+    /// `None` if no line of the user's is on the stack.
+    pub caller: Option<Caller>,
+    pub device: &'a mut Device,
+    pub state: &'a mut State,
+}
+
+/// An argument through which a call gives a result.
+pub type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
+
+pub fn give<T>(out: Out<'_, T>, value: T) -> Outcome {
+    out.ok_or_else(|| Code::InvalidValue.because("the pointer for the result is null"))?
+        .write(value);
+    Ok(())
+}
+
+/// The call of the runtime that this thread is in.
+pub fn in_progress() -> Option<&'static str> {
+    IN_PROGRESS.get()
+}
+
+pub fn is_guarded() -> bool {
+    IS_GUARDED.load(Relaxed)
+}
+
+/// Takes the locks, and leaves the guard as it is.
+pub fn locked<R>(name: &'static str, work: impl FnOnce(&mut State, &mut Device) -> R) -> R {
+    static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
+    let mut state: MutexGuard<'_, _> = STATE.lock().unwrap_or_else(PoisonError::into_inner);
+    IN_PROGRESS.set(Some(name));
+    let result = work(&mut state, &mut device());
+    IN_PROGRESS.set(None);
+    result
+}
+
+/// Takes the locks, and opens all memory while `work` runs.
+pub fn enter<R>(
+    name: &'static str,
+    caller: Option<Caller>,
+    work: impl FnOnce(&mut Call<'_>) -> R,
+) -> R {
+    let (result, printed, must_stop) = locked(name, |state, device| {
+        state.guard.iter_mut().for_each(|guard| guard.open());
+        device.set_caller(caller);
+        let result = work(&mut Call { name, caller, device, state });
+        device.set_caller(None);
+        let Some(guard) = &mut state.guard else { return (result, String::new(), false) };
+        // A whole program cannot go on without what it asked for: its results would be wrong.
+        let must_stop = device.report().unsupported.is_some();
+        if must_stop {
+            let _ = device.wait_for_all();
+        }
+        guard.close(device);
+        IS_GUARDED.store(guard.is_closed(), Relaxed);
+        (result, device.take_awaited_prints(), must_stop)
+    });
+    print(&printed);
+    if must_stop {
+        warplab_driver::stop_program();
+    }
+    result
+}
+
+/// Answers a call of the runtime with its `cudaError_t`.
+pub fn answer(name: &'static str, work: impl FnOnce(&mut Call<'_>) -> Outcome) -> u32 {
+    answer_for(name, lines::current(), work)
+}
+
+/// The same, where the user's line is known.
+pub fn answer_for(
+    name: &'static str,
+    caller: Option<Caller>,
+    work: impl FnOnce(&mut Call<'_>) -> Outcome,
+) -> u32 {
+    enter(name, caller, |call| {
+        let Err(failure) = work(call) else { return 0 };
+        let (code, site) = (failure.code(), caller.map(Site::from));
+        match (failure, site) {
+            (Failure::Unsupported(what), site) => call.device.lacks(Unsupported { what, site }),
+            // A kernel's fault is a finding already.
+            (Failure::Error { code, reason }, Some(site)) if call.device.status().is_ok() => {
+                call.state.unread.add(name, site, code, &reason);
+            }
+            _ => {}
+        }
+        LAST_ERROR.set(code);
+        code
+    })
+}
+
+/// This thread's last error. A kernel's fault cannot be cleared.
+pub fn last_error(clears: bool) -> u32 {
+    let code = if clears { LAST_ERROR.take() } else { LAST_ERROR.get() };
+    locked("cudaGetLastError", |state, device| {
+        state.unread.forget();
+        device.status().map_or_else(|fault| fault.code as u32, |()| code)
+    })
+}
+
+/// Writes through C's buffer, so that the text keeps its place among the host's own.
+fn print(text: &str) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    if !text.is_empty() {
+        // SAFETY: the pointer comes with its length, and `stdout` is C's.
+        unsafe { libc::fwrite(text.as_ptr().cast::<c_void>(), 1, text.len(), stdout) };
+    }
+}

@@ -1,0 +1,186 @@
+//! What a signal in a whole program means: the host touched a page that the guard has closed, or it crashed.
+//!
+//! These signals come from the thread's own instructions, so a handler may lock what that thread does not hold.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::{mem, ptr};
+
+use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, siginfo_t, ucontext_t};
+use warplab_emulator::{Finding, Kind, MemoryKind, Site, is_device_address};
+
+use crate::{call, lines};
+
+/// A stack that has overflowed has no room for a handler.
+const HANDLER_STACK_BYTES: usize = 1 << 20;
+/// The program may have ruined the heap, or crashed while it held a lock. Its report gets this long.
+const SECONDS_TO_REPORT: u32 = 5;
+
+/// A harmless access to a closed page is let through alone, so that the next one is seen too. That costs two
+/// signals. After this many, such a page stays open until the next call of the runtime.
+static SINGLE_STEPS: AtomicIsize = AtomicIsize::new(20_000);
+
+thread_local! {
+    static IS_STEPPING: Cell<bool> = const { Cell::new(false) };
+    /// The address of an access that was tried again although the guard did not know its page.
+    static RETRIED: Cell<u64> = const { Cell::new(0) };
+}
+
+pub fn install() {
+    let stack = Vec::<u8>::with_capacity(HANDLER_STACK_BYTES).leak().as_mut_ptr();
+    let stack = libc::stack_t { ss_sp: stack.cast(), ss_flags: 0, ss_size: HANDLER_STACK_BYTES };
+    // SAFETY: the stack is never freed, zeros are a valid `sigaction`, and the handler has the type that
+    // `SA_SIGINFO` asks for.
+    unsafe {
+        libc::sigaltstack(&raw const stack, ptr::null_mut());
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = handle as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        for signal in [SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP] {
+            libc::sigaction(signal, &raw const action, ptr::null_mut());
+        }
+        // Rust ignores it, and a C++ program expects to end when its reader has gone.
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+    }
+}
+
+extern "C" fn handle(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) {
+    // SAFETY: the field is plain data, whether or not this signal gives it a meaning.
+    let address = unsafe { info.si_addr() }.addr() as u64;
+    if signal == SIGTRAP && IS_STEPPING.take() {
+        processor::trap_after_next_instruction(context, false);
+        return call::locked("a signal", |state, _| {
+            state.guard.iter().for_each(|guard| guard.close_again())
+        });
+    }
+    if signal == SIGSEGV && call::in_progress().is_none() && let_through(address, context) {
+        return;
+    }
+    // SAFETY: neither has a pointer.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::alarm(SECONDS_TO_REPORT);
+    }
+    // x86 does not tell an address that no process can have, so the registers have to.
+    let is_told = info.si_code != libc::SI_KERNEL;
+    let suspects = if is_told { vec![address] } else { processor::registers(context) };
+    report_crash(signal, is_told.then_some(address), &suspects);
+    // SAFETY: as above. The signal arrives when this handler returns.
+    unsafe { libc::raise(signal) };
+}
+
+/// Checks an access to a page that the guard has closed, and arranges for it to succeed. `false` for other pages.
+fn let_through(address: u64, context: &mut ucontext_t) -> bool {
+    call::locked("a signal", |state, device| {
+        let Some(guard) = &mut state.guard else { return false };
+        let Some(pages) = guard.pages_at(address) else {
+            // Another thread may have opened it since.
+            let is_shared =
+                device.room_at(address).is_some_and(|(kind, _)| kind != MemoryKind::Device);
+            return is_shared && RETRIED.replace(address) != address;
+        };
+        RETRIED.set(0);
+        let is_write = !pages.is_written || processor::was_writing(context);
+        if device.host_touches(address..address + 1, is_write, lines::current()) {
+            guard.open();
+            guard.close(device);
+            return true;
+        }
+        guard.open_page(address);
+        if SINGLE_STEPS.fetch_sub(1, Relaxed) > 0 {
+            IS_STEPPING.set(processor::trap_after_next_instruction(context, true));
+        }
+        true
+    })
+}
+
+fn report_crash(signal: c_int, address: Option<u64>, suspects: &[u64]) {
+    let site = lines::current().map(Site::from);
+    let in_call = call::in_progress();
+    let cause = match (signal, address) {
+        (SIGSEGV | SIGBUS, Some(0..4096)) => "it followed a null pointer".to_owned(),
+        (SIGSEGV | SIGBUS, Some(address)) => format!("it has no memory at {address:#x}"),
+        (SIGSEGV | SIGBUS, None) => "it followed a pointer that leads nowhere".to_owned(),
+        (SIGFPE, _) => "it divided an integer by zero".to_owned(),
+        (SIGABRT, _) => {
+            "it aborted, as after a failed `assert` or an uncaught exception".to_owned()
+        }
+        _ => "it ran an illegal instruction".to_owned(),
+    };
+    let crash = Finding::new(Kind::Panic, format!("your host code crashed: {cause}"));
+    let crash = crash.label(site.clone(), "it was running this line");
+    let Some(name) = in_call else {
+        let is_access = signal == SIGSEGV || signal == SIGBUS;
+        if !(is_access && report_device_pointer(site, suspects)) {
+            warplab_driver::note_crash(&crash);
+        }
+        return warplab_driver::end_program();
+    };
+    let help = format!("check the host pointers and the sizes that `{name}` is given");
+    warplab_driver::note_crash(&crash.help(help));
+}
+
+/// Adds a finding if one of `suspects` points into device memory.
+fn report_device_pointer(site: Option<Site>, suspects: &[u64]) -> bool {
+    call::locked("a signal", |state, device| {
+        let mut suspects = suspects.iter().copied();
+        let Some(address) =
+            suspects.find(|&address| is_device_address(address) && device.holds(address))
+        else {
+            return false;
+        };
+        let origin = state.allocation_at(address).and_then(|(allocation, _)| allocation.caller);
+        let finding = Finding::new(
+            Kind::OutOfBounds,
+            "the host followed a pointer to device memory",
+        )
+        .label(site, "your host code crashed here")
+        .label(origin.map(Site::from), "only kernels and copies can reach this memory")
+        .help(
+            "copy it to the host with `cudaMemcpy` first, or allocate it with `cudaMallocManaged`",
+        );
+        device.report_finding(finding);
+        true
+    })
+}
+
+#[cfg(target_arch = "x86_64")]
+mod processor {
+    use libc::{REG_EFL, REG_ERR, REG_R8, REG_RAX, REG_RCX, ucontext_t};
+
+    pub fn was_writing(context: &ucontext_t) -> bool {
+        context.uc_mcontext.gregs[REG_ERR as usize] & 2 != 0
+    }
+
+    /// Sets or clears the trap flag. It returns whether this processor has one.
+    pub fn trap_after_next_instruction(context: &mut ucontext_t, traps: bool) -> bool {
+        const TRAP_FLAG: i64 = 1 << 8;
+        let flags = &mut context.uc_mcontext.gregs[REG_EFL as usize];
+        *flags = if traps { *flags | TRAP_FLAG } else { *flags & !TRAP_FLAG };
+        true
+    }
+
+    /// Unoptimised code keeps an address in `rax`, so that comes first.
+    pub fn registers(context: &ucontext_t) -> Vec<u64> {
+        let numbers = [REG_RAX].into_iter().chain(REG_R8..=REG_RCX);
+        numbers.map(|number| context.uc_mcontext.gregs[number as usize] as u64).collect()
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+mod processor {
+    use libc::ucontext_t;
+
+    pub fn was_writing(_: &ucontext_t) -> bool {
+        false
+    }
+
+    pub fn trap_after_next_instruction(_: &mut ucontext_t, _: bool) -> bool {
+        false
+    }
+
+    pub fn registers(_: &ucontext_t) -> Vec<u64> {
+        Vec::new()
+    }
+}
