@@ -15,10 +15,11 @@ __global__ void count_up(int* x) {
 template <bool waits> __global__ void sum_twice(int* sums) {
     using Reduce = cub::BlockReduce<int, THREADS>;
     __shared__ Reduce::TempStorage storage;
-    const int first = Reduce(storage).Sum(1);  //~ storage_is_used_again_too_early: data-race
+    const int first = Reduce(storage).Sum(1);
     if (waits) {
         __syncthreads();
     }
+    //~v storage_is_used_again_too_early: data-race
     const int second = Reduce(storage).Sum(threadIdx.x);
     if (threadIdx.x == 0) {
         sums[0] = first;
