@@ -80,6 +80,15 @@ fn from_double<const N: usize>(value: f64, sources: [u64; N]) -> u64 {
     if value.is_nan() { double_nan(&sources) } else { value.to_bits() }
 }
 
+/// `fma.f64`, on the bits of its sources.
+pub fn fused_in_double(sources: [u64; 3], rounding: Rounding) -> u64 {
+    let values = sources.map(f64::from_bits);
+    match (rounding != Rounding::Nearest).then(|| MultiplyAdd.exactly(values, rounding)).flatten() {
+        Some(exact) => DOUBLE.round_exact(exact, rounding),
+        None => from_double(MultiplyAdd.in_f64(values), sources),
+    }
+}
+
 fn arithmetic(opcode: &Opcode) -> Operation {
     let (basic, count) = match opcode.name {
         "add" => (Add, 2),

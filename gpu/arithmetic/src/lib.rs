@@ -14,6 +14,7 @@ mod format;
 mod integer;
 mod library;
 mod operation;
+pub mod product;
 pub mod tensor;
 mod types;
 

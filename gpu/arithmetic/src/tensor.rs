@@ -2,6 +2,13 @@
 
 /// The bits that a tensor core keeps of each term, below the leading bit of the largest.
 const KEPT_BITS: i32 = 25;
+/// The smallest normal numbers.
+pub(crate) const LEAST_F16: f64 = 1.0 / (1 << 14) as f64;
+pub(crate) const LEAST_F32: f64 = f32::MIN_POSITIVE as f64;
+/// A tensor core lines its terms up under nothing smaller than this.
+const LEAST_SCALE: f64 = LEAST_F32 / 128.0;
+/// 2¹²⁸
+const OVERFLOW: f64 = 4.0 / LEAST_F32;
 /// 2⁻²⁴, the step between the smallest `f16`s.
 const F16_STEP: f32 = 1.0 / (1 << 24) as f32;
 /// What `f32` has more than `f16` or TF32: bits of the mantissa.
@@ -47,24 +54,58 @@ pub fn to_tf32(value: f32) -> f32 {
     f32::from_bits((value.to_bits() + (1 << (EXTRA_BITS - 1))) >> EXTRA_BITS << EXTRA_BITS)
 }
 
-/// `sum + Σ a[i]·b[i]`, as a tensor core adds it up: the exact products are lined up under the largest
+/// `sum + Σ a[i]·b[i]`, as a tensor core adds up TF32s: the exact products are lined up under the largest
 /// term and cut off, and so is their total. Nothing is rounded to nearest.
 #[inline]
 pub fn add_products<const K: usize>(sum: f32, a: &[f32; K], b: &[f32; K]) -> f32 {
-    let products: [f64; K] = std::array::from_fn(|i| f64::from(a[i]) * f64::from(b[i]));
-    let terms = || products.iter().copied().chain([f64::from(sum)]);
+    add_in_f32(sum, a, b, LEAST_F32)
+}
+
+/// Like [`add_products`], for factors that were `f16`s.
+#[inline]
+pub fn add_f16_products<const K: usize>(sum: f32, a: &[f32; K], b: &[f32; K]) -> f32 {
+    add_in_f32(sum, a, b, LEAST_F16)
+}
+
+#[inline]
+fn add_in_f32<const K: usize>(sum: f32, a: &[f32; K], b: &[f32; K], least: f64) -> f32 {
+    let pairs = (0..K).map(|i| (a[i].into(), b[i].into()));
+    cut_to_f32(lined_up_sum((sum.into(), LEAST_F32), pairs, least))
+}
+
+/// The power of two that a number's exponent stands for, in a format whose smallest normal number is `least`.
+#[inline]
+fn scale(value: f64, least: f64) -> f64 {
+    let power = f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
+    if power > least || power == 0.0 { power } else { least }
+}
+
+/// The total before it is rounded. The sum and the factors each come with the smallest normal number of
+/// their format, since the hardware goes by exponents: a product's is the sum of its factors'.
+#[inline]
+pub(crate) fn lined_up_sum(
+    (sum, least_sum): (f64, f64),
+    pairs: impl Iterator<Item = (f64, f64)> + Clone,
+    least: f64,
+) -> f64 {
+    let scales = pairs.clone().map(|(a, b)| (scale(a, least) * scale(b, least)).abs());
     // Sizes order as their bits do, with infinity and NaN on top.
-    let largest = terms().map(|term| term.abs().to_bits()).max().unwrap_or(0);
-    if largest == 0 || !f64::from_bits(largest).is_finite() {
-        return terms().sum::<f64>() as f32;
+    let largest = scales.map(f64::to_bits).fold(scale(sum, least_sum).to_bits(), u64::max);
+    let (largest, terms) = (f64::from_bits(largest), pairs.map(|(a, b)| a * b));
+    if !largest.is_finite() {
+        return sum + terms.sum::<f64>();
     }
-    let exponent = (largest >> 52) as i32 - 1023;
-    let power_of_two = |power: i32| f64::from_bits(((power + 1023) as u64) << 52);
-    let to_units = power_of_two(KEPT_BITS - exponent);
-    let units: i64 = terms().map(|term| (term * to_units) as i64).sum();
-    let total = units as f64 * power_of_two(exponent - KEPT_BITS);
-    let dropped = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
-    f64::from_bits(total.to_bits() >> dropped << dropped) as f32
+    let to_units = f64::from(1 << KEPT_BITS) / largest.max(LEAST_SCALE);
+    let in_units = |term: f64| i64::from((term * to_units) as i32);
+    (in_units(sum) + terms.map(in_units).sum::<i64>()) as f64 / to_units
+}
+
+/// Towards zero, but a number that is too large becomes infinite.
+#[inline]
+pub(crate) fn cut_to_f32(total: f64) -> f32 {
+    let nearest = total as f32;
+    let grew = f64::from(nearest).abs() > total.abs() && total.abs() < OVERFLOW;
+    f32::from_bits(nearest.to_bits() - u32::from(grew))
 }
 
 #[cfg(test)]

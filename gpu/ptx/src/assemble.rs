@@ -6,6 +6,7 @@ use crate::code::{Action, Code, Ending, Origin, Register, Statement, Transfer};
 use crate::flow::Flow;
 use crate::simplify::simplify;
 use crate::step::{Effect, POISON};
+use crate::sums;
 
 /// The operands of an operation that may show in a report.
 pub struct Operands {
@@ -92,10 +93,14 @@ pub struct Routine {
     pub loops: Vec<Loop>,
 }
 
-pub fn assemble(mut code: Code) -> Routine {
+/// `has_products` says whether its kernel starts warpgroup products anywhere.
+pub fn assemble(mut code: Code, has_products: bool) -> Routine {
     skip_empty_blocks(&mut code);
     let flow = Flow::of(&mut code.blocks);
     simplify(&mut code, &flow);
+    if has_products {
+        sums::watch(&mut code);
+    }
 
     let mut routine = Routine { local_bytes: code.local_bytes, ..Routine::default() };
     for found in &flow.loops {
@@ -180,7 +185,9 @@ impl Routine {
             Action::Store(transfer) => Operation::Store(Box::new((transfer, operands()))),
             Action::Call => Operation::Call(Box::new(operands())),
             Action::Census => Operation::Census(Box::new(operands())),
-            Action::Effect(effect) => Operation::Effect(Box::new((effect, operands()))),
+            Action::Effect(effect) | Action::Product(effect) => {
+                Operation::Effect(Box::new((effect, operands())))
+            }
         };
         self.operations.push(operation);
     }

@@ -102,6 +102,8 @@ pub enum Action {
     Census,
     /// Anything that is too rare to need speed.
     Effect(Effect),
+    /// An effect that starts a warpgroup's product. Its outputs are the sums.
+    Product(Effect),
 }
 
 impl Action {

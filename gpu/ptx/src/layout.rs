@@ -24,6 +24,8 @@ pub struct Layout {
     positions: FxHashMap<SharedVariable, usize>,
     /// The bytes of the arrays whose size is in the code.
     pub declared_bytes: usize,
+    /// Whether any function that the kernel may call starts a warpgroup's product.
+    pub has_products: bool,
 }
 
 impl Layout {
@@ -40,6 +42,8 @@ impl Layout {
                         .extend(variables.map(|(own, variable)| ((Some(position), own), variable)));
                     uses_reserve |=
                         function.outer_names().any(|(name, _)| name.starts_with("%reserved_smem"));
+                    let mut body = function.body.iter().flatten();
+                    layout.has_products |= body.any(|found| found.opcode.starts_with("wgmma"));
                 }
                 Symbol::Variable(position) => {
                     let variable = &module.variables[position];

@@ -19,7 +19,9 @@ mod printf;
 mod program;
 mod simplify;
 mod step;
+mod sums;
 mod syntax;
+mod tensor;
 
 pub use kernel::{Kernel, Loaded, Request};
 pub use syntax::{MAX_BYTES, MAX_NESTING, Module, ParseError};

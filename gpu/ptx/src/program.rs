@@ -58,7 +58,8 @@ impl Program {
     ) -> &'static Instance {
         let mut routines = self.routines.lock().unwrap_or_else(PoisonError::into_inner);
         let routine = *routines.entry(function).or_insert_with(|| {
-            Box::leak(Box::new(assemble(lower(self.image, &self.layout, function))))
+            let code = lower(self.image, &self.layout, function);
+            Box::leak(Box::new(assemble(code, self.layout.has_products)))
         });
         let sites = routine.origins.iter().map(|_| OnceLock::new()).collect();
         let callees = routine.origins.iter().map(|_| OnceLock::new()).collect();

@@ -8,6 +8,7 @@ use warplab_emulator::{Finding, Kind};
 
 use crate::addresses::{self, Pointee};
 use crate::layout::Layout;
+use crate::tensor::InFlight;
 
 /// Fills registers and local memory that nothing has written: a NaN as any float.
 pub const POISON: u64 = u64::MAX;
@@ -30,6 +31,7 @@ pub struct Thread<'a> {
     pub lane: u32,
     /// The flag of `add.cc` and its like.
     pub carry: u64,
+    pub products: InFlight,
     clock: u64,
     /// The local memory of all calls in progress, and the part that each has.
     local: Vec<u8>,
@@ -92,6 +94,7 @@ impl<'a> Thread<'a> {
             launched,
             lane: thread::lane_id() as u32,
             carry: 0,
+            products: InFlight::default(),
             clock: 0,
             local: Vec::new(),
             frames: Vec::new(),

@@ -8,9 +8,12 @@ mod atomics;
 mod barriers;
 mod builder;
 mod calls;
+mod matrices;
 mod memory;
+mod products;
 mod special;
 mod warp;
+mod warpgroup;
 
 use builder::{Builder, Lack, Opcode, Result};
 
@@ -101,6 +104,12 @@ impl Builder {
             ("shfl" | "vote" | "match" | "redux" | "elect" | "activemask", [to, sources @ ..]) => {
                 self.among_lanes(opcode, to, sources)?;
             }
+            ("ldmatrix", [to, from]) => self.load_matrices(opcode, to, from)?,
+            ("stmatrix", [to, from]) => self.store_matrices(opcode, to, from)?,
+            ("movmatrix", [to, from]) => self.transpose_matrix(opcode, to, from)?,
+            ("mma" | "wmma", [d, a, b, c]) => self.warp_product(opcode, [d, a, b, c])?,
+            ("wmma", _) => self.move_fragment(opcode, operands)?,
+            ("wgmma", _) => self.warpgroup(opcode, operands)?,
             // These only advise the caches and the scheduler.
             (
                 "prefetch" | "prefetchu" | "applypriority" | "createpolicy" | "nanosleep"

@@ -18,12 +18,14 @@ use warplab_ptx::{Loaded, Module, Request};
 const HOST: &str = "host.cu";
 const BUFFER_BYTES: usize = 4096;
 /// With each, whether it needs NVIDIA's headers, which clang does not have.
-const FILES: [(&str, bool); 6] = [
+const FILES: [(&str, bool); 8] = [
     ("endings", false),
+    ("fragments", true),
     ("language", false),
     ("libraries", true),
     ("order", false),
     ("pointers", false),
+    ("tensor", false),
     ("warps", false),
 ];
 
