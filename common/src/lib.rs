@@ -7,6 +7,13 @@ pub mod matmul;
 pub mod npy;
 pub mod reduction;
 
+/// What a judge needs to call host code in C++.
+pub mod cpp {
+    pub use warplab::cpp::Source;
+    pub use warplab::cpp::host::{Char, State, Status, Struct, output};
+    pub use warplab::{call, callback};
+}
+
 // So that a new judge needs no change to its lab's `Cargo.toml`.
 pub use {anyhow, rayon};
 

@@ -1,8 +1,9 @@
-//! Kernels in CUDA C++: what is refused, which takes only NVRTC, and what runs, which takes a GPU.
+//! Kernels in CUDA C++: what is refused, which takes only NVRTC, and what runs, in the emulator and on a GPU.
 
 use anyhow::{Result as Outcome, bail, ensure};
 use common::check::{Inputs, Plan, Settings, Status, check};
-use common::harness::{Skipped, Test};
+use common::harness::{self, Skipped, Test};
+use common::report::{Lack, Need};
 use common::{Exercise, Lab, render};
 use warplab::cpp::{self, Parameter, Passing, Program, Refusal, Signature, Source};
 use warplab::prelude::*;
@@ -140,13 +141,39 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
         ),
         ("unused", "past-its-twin", edited("", ""), "no C++ kernel computed it"),
     ];
-    let runs = runs.map(|(name, exercise, source, words)| {
-        Test::on_gpu(lab, format!("cpp::{name}::on_a_gpu"), move |mut settings| {
+    let runs = runs.into_iter().flat_map(|(name, exercise, source, words)| {
+        let run = move |mut settings: Settings| {
             settings.cuda = Some(source);
             with_nvrtc(|| says(lab, exercise, &settings, name == "passes", words))
-        })
+        };
+        let on_gpu = Test::on_gpu(lab, format!("cpp::{name}::on_a_gpu"), run.clone());
+        [Test::skippable(format!("cpp::{name}"), move || run(harness::settings()?)), on_gpu]
     });
-    compiled.into_iter().chain(runs).collect()
+    let unsupported = [
+        Test::skippable("cpp::unsupported_is_no_verdict", move || {
+            with_nvrtc(|| {
+                let why =
+                    with_unsupported(lab, harness::settings()?).expect_err("it is no verdict");
+                let is_placed =
+                    |lack: &Lack| lack.needs == Need::Gpu && lack.message.contains("twin.cu:7");
+                ensure!(why.downcast_ref().is_some_and(is_placed), why);
+                Ok(())
+            })
+        }),
+        Test::on_gpu(lab, "cpp::unsupported_is_left_to_the_gpu::on_a_gpu", move |settings| {
+            with_nvrtc(|| with_unsupported(lab, settings))
+        }),
+    ];
+    compiled.into_iter().chain(runs).chain(unsupported).collect()
+}
+
+/// Right code, which also reads a counter of the hardware's that the emulator does not have.
+fn with_unsupported(lab: &Lab, mut settings: Settings) -> Outcome<()> {
+    settings.cuda = Some(edited(
+        "if (i < x_len)",
+        "asm volatile(\"{ .reg .u32 t; mov.u32 t, %pm0; }\"); if (i < x_len)",
+    ));
+    says(lab, "with-a-twin", &settings, true, "are not checked, because the emulator")
 }
 
 fn with_nvrtc(test: impl FnOnce() -> Outcome<()>) -> Outcome<Option<Skipped>> {

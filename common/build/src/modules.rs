@@ -199,8 +199,14 @@ impl<'a> Writer<'a> {
                     entry.file
                 )
             };
+            let files: Vec<_> = catalog.with_needs(entry).iter().map(|one| &one.file).collect();
+            let mut in_cpp = format!(".in_files(&{files:?})");
+            if !entry.cuda_host.is_empty() {
+                let judge = path(judge_of(entry));
+                in_cpp += &format!(".with_cpp_host(&{:?}, {judge}::in_cpp)", entry.cuda_host);
+            }
             format!(
-                "{}::common::Exercise::judged_by({:?}, {{ use {own}::*; {}::judge(\n{}) }}),\n",
+                "{}::common::Exercise::judged_by({:?}, {{ use {own}::*; {}::judge(\n{}) }}){in_cpp},\n",
                 if is_chosen { "" } else { "#[cfg(test)] " },
                 entry.name,
                 path(judge_of(entry)),

@@ -23,7 +23,7 @@ pub enum Verdict {
 
 /// Code that a student might write for an exercise.
 pub struct Attempt {
-    /// `None` for C++ kernels. Without a goal of its own, it faces that of the exercise.
+    /// `None` for C++. Without a goal of its own, it faces that of the exercise.
     judge: Option<Judge>,
     expectation: Expectation,
 }
@@ -34,7 +34,7 @@ pub(crate) struct Expectation {
     pub at: &'static str,
     /// `EXERCISE::ATTEMPT`.
     pub name: &'static str,
-    /// Kernels for the solution's host code.
+    /// What stands in for the solution, or for its kernels.
     pub cuda: Option<Source>,
     /// In place of the generated sizes.
     pub size: Option<Size>,
@@ -58,7 +58,7 @@ impl Attempt {
         Self { judge: Some(judge), expectation: Expectation::new(at, name, verdict) }
     }
 
-    /// C++ kernels in place of those of the solution of `at`. Their test needs a GPU and NVRTC.
+    /// A file of C++ in place of the solution of `at`, or of its kernels. Its test needs a compiler for that.
     pub fn in_cuda(at: &'static str, name: &'static str, text: String, verdict: Verdict) -> Self {
         let path = format!("{name}.cu");
         let expectation = Expectation::new(at, &path, verdict);

@@ -87,8 +87,8 @@ pub fn run(
     Ok(context.exit_code(stopped.iter().map(|outcome| outcome.status)))
 }
 
-/// A time means nothing for racy code, and an endless kernel is better met in the emulator. C++ kernels
-/// face the same small cases on the GPU.
+/// A time means nothing for racy code, and an endless kernel is better met in the emulator. C++ may need
+/// what the emulator lacks, so it faces the same small cases on the GPU too.
 fn first_fault<'a>(context: &Context<'_>, exercise: &'a Exercise) -> Result<Option<Outcome<'a>>> {
     let gpu = context.settings.gpu.clone().filter(|_| context.settings.cuda.is_some());
     let settings = Settings { gpu, ..context.settings.clone() };

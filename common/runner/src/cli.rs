@@ -81,9 +81,13 @@ pub struct Options {
     #[arg(long, value_name = "FILE.html")]
     pub report: Option<PathBuf>,
 
-    /// Run the `extern "C" __global__` kernels of this file in place of the exercise's; needs a GPU
+    /// Run this file of CUDA C++ in place of the exercise's kernels, and of its host code if it has any
     #[arg(long, global = true, value_name = "FILE.cu")]
     pub cuda: Option<PathBuf>,
+
+    /// In the emulator, run Rust kernels from the PTX that a GPU would time; needs `rust-src`
+    #[arg(long, global = true)]
+    pub ptx: bool,
 
     /// Show all that the cases of --size or --input print, whether they pass or not
     #[arg(long)]
@@ -110,7 +114,7 @@ pub struct Options {
     pub strict: bool,
 
     /// Run one case in this process, with no worker and no limit: for a debugger
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, conflicts_with_all = ["cuda", "ptx"])]
     pub in_process: bool,
 
     #[command(flatten, next_help_heading = "Limits")]

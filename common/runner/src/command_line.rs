@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{CommandFactory, FromArgMatches, Subcommand};
 use lab_schema::{output, terminal};
-use warplab::cpp;
+use warplab::{RustPtx, cpp};
 
 use crate::check::{Inputs, Settings};
 use crate::cli::{Cli, Command, Options};
@@ -13,7 +13,7 @@ use crate::exercise::Exercise;
 use crate::gpu::choose_gpu;
 use crate::heading::Heading;
 use crate::lab::{Context, Lab};
-use crate::{bench, in_process, render, verdicts};
+use crate::{bench, cpp_files, in_process, render, verdicts};
 
 pub fn main<C: Subcommand>(
     mut lab: Lab,
@@ -28,13 +28,9 @@ pub fn main<C: Subcommand>(
             command.is_none() || !uses_files && !options.checklist && !options.print,
             "`--input`, `--output`, `--report`, `--print` and `--checklist` go with the default command, not before another"
         );
-        ensure!(
-            options.cuda.is_none() || !matches!(command, Some(Command::Own(_))),
-            "`--cuda` goes with the default command or with `bench`"
-        );
         let cuda = options.cuda.as_deref().map(cpp::Source::read).transpose()?;
-        if let Some(source) = &cuda {
-            lab.sources = lab.sources.with(&source.path, &source.text);
+        if let Some((source, exercise)) = cuda.as_ref().zip(chosen(&lab, &options).first()) {
+            lab.sources = cpp_files::quotable(lab.sources, exercise, source)?;
         }
         let mut context = Context::new(&lab, &options)?;
         cuda.map_or(Ok(()), |source| context.use_cuda(source))?;
@@ -62,6 +58,12 @@ pub fn main<C: Subcommand>(
     terminal::exit_code(result)
 }
 
+fn chosen<'a>(lab: &'a Lab, options: &Options) -> Vec<&'a Exercise> {
+    let is_chosen =
+        |exercise: &&Exercise| options.exercise.as_ref().is_none_or(|name| name == exercise.name);
+    lab.exercises.iter().filter(is_chosen).collect()
+}
+
 impl<'a> Context<'a> {
     fn new(lab: &'a Lab, options: &Options) -> Result<Self> {
         ensure!(
@@ -69,10 +71,11 @@ impl<'a> Context<'a> {
             "the solutions of {} are withheld from this copy of the course",
             lab.name
         );
-        let is_chosen = |exercise: &&Exercise| {
-            options.exercise.as_ref().is_none_or(|name| name == exercise.name)
-        };
-        let exercises: Vec<_> = lab.exercises.iter().filter(is_chosen).collect();
+        ensure!(
+            lab.has_gpu_code || !options.ptx,
+            "`--ptx` needs the kernels' PTX, and this program was built without `rust-src`; run `cargo lab setup`"
+        );
+        let exercises = chosen(lab, options);
         let Some(first) = exercises.first() else {
             let names: Vec<_> = lab.exercises.iter().map(|exercise| exercise.name).collect();
             bail!(
@@ -86,6 +89,7 @@ impl<'a> Context<'a> {
         let settings = Settings {
             seed: options.seed,
             gpu: choose_gpu(lab, options.backend, options.device, &mut heading)?,
+            rust_ptx: options.ptx.then_some(RustPtx::Embedded),
             shows_progress: true,
             ..Settings::new(options.limits.clone())
         };
@@ -108,13 +112,10 @@ impl<'a> Context<'a> {
 
     fn use_cuda(&mut self, source: cpp::Source) -> Result<()> {
         self.require_one_exercise("--cuda")?;
-        self.require_gpu("--cuda").map_err(|why| anyhow!("{why}. The emulator runs only Rust"))?;
-        if let Some(why) = self.settings.unfit_gpu(&*self.exercises[0].task) {
-            bail!("`{}` cannot use the GPU: {why}", self.exercises[0].name);
-        }
-        cpp::location().context(cpp::NO_NVRTC)?;
+        self.exercises[0] = self.exercises[0].with_cpp(&source);
         self.heading.cuda = Some(source.path.clone());
         self.settings.cuda = Some(source);
+        self.heading.cpp_part = self.settings.cpp_part(self.exercises[0]);
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use lab_schema::{Code, Level};
 use lab_task::{Goal, Task};
+use warplab::cpp::{Source, host};
 
 /// How the code of one exercise is judged: what `judge` in its file under `src/judge` returns.
 pub struct Judge {
@@ -41,6 +42,18 @@ pub struct Exercise {
     pub task: Box<dyn Task>,
     /// What a right answer must also achieve.
     pub goal: Goal,
+    /// Its file, and those of the exercises that it needs, from the folder of their sources on.
+    pub(crate) files: &'static [&'static str],
+    /// Set if its host code may be C++.
+    pub(crate) cpp_host: Option<CppHost>,
+}
+
+/// How an exercise's host code in C++ is judged.
+#[derive(Clone, Copy)]
+pub(crate) struct CppHost {
+    /// The functions that it must have.
+    pub functions: &'static [&'static str],
+    judge: fn(&Source) -> Judge,
 }
 
 impl Exercise {
@@ -59,7 +72,41 @@ impl Exercise {
             code: Code::Exercise,
             task,
             goal,
+            files: &[],
+            cpp_host: None,
         }
+    }
+
+    #[doc(hidden)]
+    pub fn in_files(self, files: &'static [&'static str]) -> Self {
+        Self { files, ..self }
+    }
+
+    /// Lets a C++ file have the host code too. `judge` calls these `functions` of it.
+    #[must_use]
+    pub fn with_cpp_host(
+        self,
+        functions: &'static [&'static str],
+        judge: fn(&Source) -> Judge,
+    ) -> Self {
+        Self { cpp_host: Some(CppHost { functions, judge }), ..self }
+    }
+
+    /// `None` if the Rust file's host code is to launch the kernels of `source`.
+    pub(crate) fn host_in(&self, source: &Source) -> Option<CppHost> {
+        self.cpp_host.filter(|_| host::IS_SUPPORTED && source.host_code().is_some())
+    }
+
+    /// The judge of the host code of `source`, if that runs.
+    pub(crate) fn judge_of_cpp(&self, source: &Source) -> Option<Judge> {
+        self.host_in(source).map(|host| (host.judge)(source))
+    }
+
+    /// The same exercise as it is with `source`. A goal may rest on the constants of a file with host code.
+    pub(crate) fn with_cpp(&self, source: &Source) -> &Self {
+        let Some(Judge { task, goal }) = self.judge_of_cpp(source) else { return self };
+        let (file, manual) = (self.file.clone(), self.manual.clone());
+        Box::leak(Box::new(Self { task, goal, file, manual, ..*self }))
     }
 
     /// Makes a right answer `slow` unless it meets `goal`.

@@ -2,6 +2,7 @@
 
 use lab_schema::terminal::style_of;
 use lab_schema::{Code, Status};
+use warplab::cpp::Part;
 
 use crate::style::{BOLD, harmless};
 
@@ -17,8 +18,10 @@ pub struct Heading {
     pub subject: &'static str,
     /// The name of the GPU, if one is used.
     pub gpu: Option<String>,
-    /// The C++ file whose kernels run on it.
+    /// The C++ file that runs.
     pub cuda: Option<String>,
+    /// How much of the code is in that file.
+    pub cpp_part: Option<Part>,
     /// Why no GPU is used, unless the user chose so.
     pub why_no_gpu: Option<String>,
     /// Whether there is a GPU that the user could put to use.
@@ -29,15 +32,25 @@ impl Heading {
     /// The heading of a run in the emulator.
     pub fn new(lab: &'static str, code: Code) -> Self {
         let subject = if code == Code::Solution { "the solutions" } else { "your code" };
-        Self { lab, code, subject, gpu: None, cuda: None, why_no_gpu: None, needs_attention: false }
+        Self {
+            lab,
+            code,
+            subject,
+            gpu: None,
+            cuda: None,
+            cpp_part: None,
+            why_no_gpu: None,
+            needs_attention: false,
+        }
     }
 
     /// Whose code runs on what, in words.
     pub fn sentence(&self) -> String {
-        let whose = self.subject;
-        if let (Some(gpu), Some(file)) = (&self.gpu, &self.cuda) {
-            return format!("{whose}, with the kernels of {}, on {gpu}", harmless(file));
-        }
+        let whose = match (&self.cuda, self.cpp_part) {
+            (Some(file), Some(Part::All)) => format!("{} in {}", self.subject, harmless(file)),
+            (Some(file), _) => format!("{}, with the kernels of {}", self.subject, harmless(file)),
+            (None, _) => self.subject.to_owned(),
+        };
         match (&self.gpu, &self.why_no_gpu) {
             (Some(gpu), _) => format!("{whose}, in the emulator and on {gpu}"),
             (None, Some(why)) if !self.needs_attention => {

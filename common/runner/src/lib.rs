@@ -7,6 +7,7 @@ pub mod check;
 pub mod checklist;
 mod cli;
 mod command_line;
+mod cpp_files;
 mod exercise;
 mod gpu;
 pub mod harness;

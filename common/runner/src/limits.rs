@@ -96,6 +96,11 @@ impl Limits {
         (2e7 + 16.0 * cost.steps) as u64
     }
 
+    /// A compiler gives no sign of progress, and nvcc takes most of a minute over CUB on a slow machine.
+    pub(crate) fn patience_with_compiler(&self) -> Duration {
+        Duration::try_from_secs_f64(18.0 * self.timeout).unwrap_or(Duration::MAX)
+    }
+
     /// How long a worker may be silent: a slow card and a slow host get time for the size itself.
     pub(crate) fn patience(&self, cost: &Cost) -> Duration {
         let seconds =

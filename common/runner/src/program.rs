@@ -54,7 +54,13 @@ impl Lab {
         }
         let lab = &*Box::leak(Box::new(self));
         let of_attempts = harness::tests_of_attempts(lab, attempted.leak(), expectations);
-        let suites = [harness::tests_of(lab), of_attempts, (lab.solution_tests)(lab), tests()];
+        let suites = [
+            harness::tests_of(lab),
+            harness::tests_of_twins(lab),
+            of_attempts,
+            (lab.solution_tests)(lab),
+            tests(),
+        ];
         harness::run(suites.into_iter().flatten().collect())
     }
 }

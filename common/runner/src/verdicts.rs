@@ -4,9 +4,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
+use lab_schema::catalog::as_cuda;
 use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
-use lab_schema::{Backend, Code, course_root, output, stored};
+use lab_schema::{Backend, Code, Language, course_root, output, stored};
+use warplab::cpp::Source;
 
 use crate::check::{Outcome, Plan, check};
 use crate::checklist::{Checklist, Notebook};
@@ -101,20 +103,29 @@ fn plans(context: &Context<'_>, options: &Options) -> Result<Vec<Plan>> {
     context.exercises.iter().map(plan).collect()
 }
 
-/// Keeps a verdict on the student's own Rust code and on all its cases, for `cargo lab list`.
+/// Keeps a verdict on the student's own file and on all its cases, for `cargo lab list`.
 fn record_progress(context: &Context<'_>, outcome: &Outcome<'_>) -> Result<()> {
     let exercise = outcome.exercise;
     let counts = exercise.code == Code::Exercise
-        && outcome.cuda.is_none()
+        && context.settings.rust_ptx.is_none()
         && context.inputs.are_the_generated_ones()
         && !worker::is_another_program();
-    let root = course_root().filter(|root| counts && root.join(&exercise.file).is_file());
-    // The text that was compiled, so that a save during the run counts as unchecked.
-    let Some((root, text)) = root.zip(context.lab.sources.get(&exercise.file)) else {
+    let Some(root) = course_root().filter(|root| counts && root.join(&exercise.file).is_file())
+    else {
         return Ok(());
     };
-    let id = format!("{}/{}", context.lab.name, exercise.name);
-    Progress::record(&root, id, outcome.status, Some(stored::digest(text.as_bytes())))
+    let is_own = |source: &Source| {
+        let own = root.join(as_cuda(&exercise.file)).canonicalize();
+        own.is_ok_and(|own| Path::new(&source.path).canonicalize().is_ok_and(|run| run == own))
+    };
+    // The text that was compiled, so that a save during the run counts as unchecked.
+    let (language, text) = match &context.settings.cuda {
+        None => (Language::Rust, context.lab.sources.get(&exercise.file)),
+        Some(source) => (Language::Cuda, is_own(source).then_some(source.text.as_str())),
+    };
+    let Some(text) = text else { return Ok(()) };
+    let key = language.key(format!("{}/{}", context.lab.name, exercise.name));
+    Progress::record(&root, key, outcome.status, Some(stored::digest(text.as_bytes())))
 }
 
 fn save(outcome: &Outcome<'_>, path: &Path) -> Result<String> {

@@ -121,6 +121,9 @@ pub struct Verdict {
     pub file: String,
     /// What is wrong.
     pub findings: Vec<Finding>,
+    /// What is doubtful, but fails nothing.
+    #[serde(default)]
+    pub warnings: Vec<Finding>,
     /// The limit at which the code was stopped, if it was.
     #[serde(default)]
     pub stopped_by: Option<Limit>,
@@ -152,7 +155,7 @@ pub struct Verdict {
     pub goal: Vec<Target>,
     /// Whether the exercise has a goal.
     pub has_goal: bool,
-    /// The C++ file whose kernels ran.
+    /// The C++ file that ran.
     pub cuda: Option<String>,
     /// The score of `--checklist`.
     pub checklist: Option<Checklist>,

@@ -36,6 +36,13 @@ pub struct WhichLanguage {
 }
 
 impl WhichLanguage {
+    /// These flags, or where there is none, the one for `language`.
+    pub fn or(self, language: Option<Language>) -> Self {
+        let language = language.filter(|_| !self.cuda && !self.rust);
+        language
+            .map_or(self, |one| Self { cuda: one == Language::Cuda, rust: one == Language::Rust })
+    }
+
     /// The one that a flag names, or else the student's choice. An exercise that has nothing in C++ is
     /// done in Rust.
     pub fn of(self, course: &Course, exercise: &Exercise) -> Language {

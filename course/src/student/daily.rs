@@ -12,8 +12,8 @@ use course_copy::{Course, Exercise, release};
 use lab_schema::catalog::as_cuda;
 use lab_schema::progress::Progress;
 use lab_schema::report::Report;
-use lab_schema::stored::digest;
 use lab_schema::saves::on_each_save;
+use lab_schema::stored::digest;
 use lab_schema::terminal::{print, style_of};
 use lab_schema::{Code, Language, Level, Status};
 
@@ -27,14 +27,14 @@ const BOLD: Style = Style::new().bold();
 pub struct Track {
     /// Keep to this level from now on
     #[arg(long, value_parser = levels())]
-    level: Option<Levels>,
+    pub level: Option<Levels>,
     #[command(flatten)]
     pub language: WhichLanguage,
 }
 
 /// One level, or `None` for all.
 #[derive(Clone, Copy)]
-struct Levels(Option<Level>);
+pub struct Levels(Option<Level>);
 
 fn levels() -> impl TypedValueParser<Value = Levels> {
     let words = Level::ALL.map(Level::name).into_iter().chain(["all"]);

@@ -50,6 +50,18 @@ impl Rejection {
         Self { errors: log.split("\n\n").filter_map(nvrtc_error).collect(), log }
     }
 
+    /// nvcc passes on the messages of its own compiler, which are as NVRTC's, and those of the host's
+    /// preprocessor and compiler, which are as clang's.
+    pub fn by_nvcc(log: String) -> Self {
+        let of_host = log.lines().filter_map(clang_message).filter(|(kind, _)| *kind != "note");
+        let of_host = of_host.map(|(_, message)| match message.text.strip_prefix("#error ") {
+            Some(words) => Message { text: format!("{DIRECTIVE}{words}"), ..message },
+            None => message,
+        });
+        let errors = of_host.chain(log.split("\n\n").filter_map(nvrtc_error)).collect();
+        Self { errors, log }
+    }
+
     /// clang heads each message `FILE:LINE:COLUMN: error: …`. A note is a message of its own.
     /// `code` gives a line of a file.
     pub(crate) fn by_clang(log: String, code: impl Fn(&str, u32) -> Option<String>) -> Self {

@@ -11,11 +11,11 @@
 void warplab_note_error(const char* call, const char* file, int line);
 
 // Returns the error of a call from the function that made it, as Rust's `?` does.
-#define CHECK(...)                                             \
-    do {                                                       \
-        cudaError_t checked_status = (__VA_ARGS__);            \
-        if (checked_status != cudaSuccess) {                   \
+#define CHECK(...)                                                \
+    do {                                                          \
+        cudaError_t checked_status = (__VA_ARGS__);               \
+        if (checked_status != cudaSuccess) {                      \
             warplab_note_error(#__VA_ARGS__, __FILE__, __LINE__); \
-            return checked_status;                             \
-        }                                                      \
+            return checked_status;                                \
+        }                                                         \
     } while (false)

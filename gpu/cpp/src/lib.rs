@@ -1,12 +1,19 @@
-//! What a CUDA C++ file must look like to stand in for Rust kernels.
+//! What a CUDA C++ file must look like to stand in for an exercise's Rust.
 //!
-//! `warplab` holds a file to this, and `cargo lab` writes starters from it.
+//! `warplab` holds a file to this, and `cargo lab` writes outlines from it.
 
+mod advice;
+pub mod probe;
 mod signature;
 
-pub use signature::{PROBE, Parameter, Passing, Signature, Slot, is_number, type_of};
+pub use advice::{Part, in_cpp};
+pub use signature::{Parameter, Passing, Signature, Slot, is_number, type_of};
 
 /// The line that stands for `todo!()` in a starter.
 pub const TODO: &str = "#error TODO";
 /// The size of the longest file.
 pub const MAX_BYTES: u64 = 256 << 10;
+/// A file has its host code within an `#ifdef` of this macro.
+pub const HOST: &str = "WARPLAB_HOST";
+/// The name and the text of the header that such host code includes.
+pub const HOST_HEADER: (&str, &str) = ("warplab.cuh", include_str!("../include/warplab.cuh"));

@@ -1,4 +1,4 @@
-// Turns the type of each of a kernel's parameters into a number, for `static_assert`s to compare.
+// Turns the type of each of a function's parameters into a number, which the lab reads back.
 // `signature.rs` makes the same numbers from the Rust types.
 namespace warplab_probe {
 
@@ -10,8 +10,11 @@ template <class T> constexpr int code<const T> = code<T>;
 template <class T> constexpr int code<volatile T> = code<T>;
 template <class T> constexpr int code<const volatile T> = code<T>;
 // Of a struct behind a pointer, not even that.
-template <class T> constexpr int code<T*> = 1000000 + (code<T> > 1000 && code<T> < 1000000 ? 0 : code<T>);
+template <class T>
+constexpr int code<T*> = 1000000 + (code<T> > 1000 && code<T> < 1000000 ? 0 : code<T>);
 template <class T> constexpr int code<const T*> = -code<T*>;
+template <class R, class... P> constexpr int code<R (*)(P...)> = 500 + sizeof...(P);
+template <class T> constexpr int code<T&> = 2;
 template <> constexpr int code<void> = 1;
 template <> constexpr int code<bool> = 401;
 template <> constexpr int code<float> = 304;
@@ -28,9 +31,13 @@ template <> constexpr int code<unsigned long> = whole<unsigned long>;
 template <> constexpr int code<long long> = whole<long long>;
 template <> constexpr int code<unsigned long long> = whole<unsigned long long>;
 
-// The code of a function's parameter number `N`, or 0 if it has no such parameter.
-template <class Function, int N> constexpr int warplab_code_of = 0;
-template <class First, class... Rest, int N>
-constexpr int warplab_code_of<void(First, Rest...), N> = N == 0 ? code<First> : warplab_code_of<void(Rest...), N - 1>;
+// The codes of a function's result and of its parameters, and then 0. What is no function has only the 0.
+template <class Other> struct warplab_codes {
+    int warplab_values[1] = {0};
+};
+template <class R, class... P> struct warplab_codes<R(P...)> {
+    int warplab_values[sizeof...(P) + 2] = {code<R>, code<P>..., 0};
+};
+template <class R, class... P> struct warplab_codes<R(P...) noexcept> : warplab_codes<R(P...)> {};
 
 }  // namespace warplab_probe

@@ -1,10 +1,9 @@
-//! A Rust kernel's signature, as CUDA C++ spells it.
+//! A Rust signature, as CUDA C++ spells it.
 
-/// C++ code with which the compiler works out the [code](Slot::code) of a kernel's parameter.
-pub const PROBE: &str = include_str!("probe.cuh");
+use std::ffi::c_char;
 
 /// Each Rust number, its name in C++, and its code in `probe.cuh`.
-const NUMBERS: [(&str, &str, usize); 13] = [
+const NUMBERS: [(&str, &str, i32); 14] = [
     ("i8", "int8_t", 101),
     ("i16", "int16_t", 102),
     ("i32", "int", 104),
@@ -18,11 +17,15 @@ const NUMBERS: [(&str, &str, usize); 13] = [
     ("f32", "float", 304),
     ("f64", "double", 308),
     ("bool", "bool", 401),
+    ("c_char", "char", if c_char::MIN == 0 { 201 } else { 101 }),
 ];
 /// Added to a struct's size.
-const STRUCT_CODE: usize = 1000;
+const STRUCT_CODE: i32 = 1000;
 /// Added to the code of what a pointer points to. A pointer to `const` has the negative of that.
-const POINTER_CODE: usize = 1_000_000;
+const POINTER_CODE: i32 = 1_000_000;
+/// Added to the number of parameters of a function that a pointer points to.
+const CALLBACK_CODE: i32 = 500;
+const VOID_CODE: i32 = 1;
 
 /// Whether this Rust type is a number or a `bool`.
 pub fn is_number(rust: &str) -> bool {
@@ -73,37 +76,71 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
 }
 
-/// A parameter in C++.
+/// A parameter or a result in C++.
 pub struct Slot {
     /// Such as `const float* x`.
     pub declaration: String,
     /// As in `probe.cuh`.
-    pub code: usize,
+    code: i32,
     /// Whether a pointer to `const` will do too.
-    pub may_be_const: bool,
+    may_be_const: bool,
+}
+
+fn code_of_number(rust: &str) -> Option<i32> {
+    NUMBERS.iter().find(|(name, ..)| *name == rust).map(|(.., code)| *code)
+}
+
+impl Slot {
+    /// A value of this Rust type and size.
+    pub fn value(name: &str, rust_type: &str, bytes: usize) -> Self {
+        let code = code_of_number(rust_type).unwrap_or(STRUCT_CODE + bytes as i32);
+        Self { declaration: format!("{} {name}", type_of(rust_type)), code, may_be_const: false }
+    }
+
+    /// A pointer to this Rust type.
+    pub fn pointer(name: &str, rust_type: &str, may_be_const: bool) -> Self {
+        let qualifier = if may_be_const { "const " } else { "" };
+        Self {
+            declaration: format!("{qualifier}{}* {name}", type_of(rust_type)),
+            code: POINTER_CODE + code_of_number(rust_type).unwrap_or_default(),
+            may_be_const,
+        }
+    }
+
+    /// A pointer through which a pointer to this struct is given back.
+    pub fn pointer_to_pointer(name: &str, cpp_type: &str) -> Self {
+        let declaration = format!("{cpp_type}** {name}");
+        Self { declaration, code: 2 * POINTER_CODE, may_be_const: false }
+    }
+
+    /// A pointer to a function. Only the number of its parameters is checked.
+    pub fn callback(declaration: &str, parameters: usize) -> Self {
+        let code = CALLBACK_CODE + parameters as i32;
+        Self { declaration: declaration.to_owned(), code, may_be_const: false }
+    }
+
+    /// The result of the function `name`, which has none.
+    pub fn void(name: &str) -> Self {
+        Self { declaration: format!("void {name}"), code: VOID_CODE, may_be_const: false }
+    }
+
+    /// Whether a type with this code from `probe.cuh` will do.
+    pub fn accepts(&self, code: i32) -> bool {
+        code == self.code || self.may_be_const && code == -self.code
+    }
 }
 
 impl Parameter {
     /// A buffer is two parameters, since it knows its length.
     fn slots(&self) -> Vec<Slot> {
-        let (name, cpp) = (&self.name, type_of(&self.rust_type));
-        let number = NUMBERS.iter().find(|(rust, ..)| *rust == self.rust_type).map(|row| row.2);
-        if let Passing::Value { bytes } = self.passing {
-            let code = number.unwrap_or(STRUCT_CODE + bytes);
-            return vec![Slot { declaration: format!("{cpp} {name}"), code, may_be_const: false }];
+        let Self { name, rust_type, passing } = self;
+        match *passing {
+            Passing::Value { bytes } => vec![Slot::value(name, rust_type, bytes)],
+            _ => vec![
+                Slot::pointer(name, rust_type, *passing == Passing::ReadOnly),
+                Slot::value(&format!("{name}_len"), "usize", size_of::<usize>()),
+            ],
         }
-        let may_be_const = self.passing == Passing::ReadOnly;
-        let pointer = Slot {
-            declaration: format!("{}{cpp}* {name}", if may_be_const { "const " } else { "" }),
-            code: POINTER_CODE + number.unwrap_or_default(),
-            may_be_const,
-        };
-        let len = Self {
-            name: format!("{name}_len"),
-            rust_type: "usize".to_owned(),
-            passing: Passing::Value { bytes: size_of::<usize>() },
-        };
-        std::iter::once(pointer).chain(len.slots()).collect()
     }
 }
 

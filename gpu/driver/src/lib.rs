@@ -19,4 +19,4 @@ pub use standalone::{
     end_program, leave_reports_to_program, note_crash, start_program, stop_program,
 };
 pub use warplab_system::{NoGpu, probe};
-pub use watched::{poison_allocations, time_copies};
+pub use watched::{poison_allocations, poisons_allocations, time_copies, timed_copy};

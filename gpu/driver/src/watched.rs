@@ -16,6 +16,11 @@ pub fn poison_allocations(on: bool) {
     POISONING.store(on, Relaxed);
 }
 
+/// What [`poison_allocations`] last said.
+pub fn poisons_allocations() -> bool {
+    POISONING.load(Relaxed)
+}
+
 /// Runs `work`, and also returns the time of its plain copies between the host and a GPU.
 pub fn time_copies<R>(work: impl FnOnce() -> R) -> (R, Duration) {
     let total = || COPY_TIME.lock().unwrap_or_else(PoisonError::into_inner);
@@ -36,15 +41,16 @@ pub unsafe fn allocate(address: *mut u64, len: usize) -> u32 {
 
 pub unsafe fn upload(to: u64, from: *const c_void, len: usize) -> u32 {
     // SAFETY: these are the caller's arguments.
-    timed(|| unsafe { real::cuMemcpyHtoD_v2(to, from, len) })
+    timed_copy(|| unsafe { real::cuMemcpyHtoD_v2(to, from, len) })
 }
 
 pub unsafe fn download(to: *mut c_void, from: u64, len: usize) -> u32 {
     // SAFETY: these are the caller's arguments.
-    timed(|| unsafe { real::cuMemcpyDtoH_v2(to, from, len) })
+    timed_copy(|| unsafe { real::cuMemcpyDtoH_v2(to, from, len) })
 }
 
-fn timed(copy: impl FnOnce() -> u32) -> u32 {
+/// Makes a plain copy between the host and a GPU, so that [`time_copies`] sees it.
+pub fn timed_copy(copy: impl FnOnce() -> u32) -> u32 {
     let mut total = COPY_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     let Some(total) = total.as_mut() else {
         drop(total);

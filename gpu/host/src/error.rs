@@ -6,6 +6,7 @@ use std::panic::Location;
 use cust::error::CudaError;
 use cust::sys::CUresult;
 use warplab_driver::{Failure, take_failure};
+use warplab_emulator::Site;
 
 /// The result of host code.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -17,6 +18,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     cause: anyhow::Error,
     location: &'static Location<'static>,
+    /// The line of the C++ host code that returned it, if such code did.
+    in_cpp: Option<Site>,
 }
 
 impl Error {
@@ -29,6 +32,15 @@ impl Error {
     /// Where it arose.
     pub fn location(&self) -> &'static Location<'static> {
         self.location
+    }
+
+    /// The same, or else the line of C++ host code that returned it.
+    pub fn site(&self) -> Site {
+        self.in_cpp.clone().unwrap_or_else(|| self.location.into())
+    }
+
+    pub(crate) fn at(self, in_cpp: Option<Site>) -> Self {
+        Self { in_cpp, ..self }
     }
 
     /// What went wrong, without the place.
@@ -56,7 +68,7 @@ impl<E: Into<anyhow::Error>> From<E> for Error {
         {
             cause = failure.into();
         }
-        Self { cause, location: Location::caller() }
+        Self { cause, location: Location::caller(), in_cpp: None }
     }
 }
 

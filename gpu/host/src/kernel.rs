@@ -6,15 +6,15 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use cust::stream::Stream;
-use cust::sys::{self, CUfunction_attribute};
+use cust::sys::{self, CUfunction, CUfunction_attribute};
 use warplab_device::__private::Module;
 use warplab_driver::{Backend, Failure, backend, require_context};
-use warplab_emulator::{BufferArg, StreamId};
+use warplab_emulator::{BufferArg, Device, StreamId};
 
 use crate::cpp::{self, Passing, StandIn};
 use crate::error::check;
 use crate::launch::shape;
-use crate::{DeviceMemory, Error, Launch, Plain, Result, Scalar, modules, timing};
+use crate::{DeviceMemory, Error, Launch, Plain, Result, Scalar, interpreted, modules, timing};
 
 /// One argument of a launch.
 pub struct Argument<'a> {
@@ -58,6 +58,21 @@ impl<'a> Argument<'a> {
         cpp::Parameter { name: self.name.to_owned(), rust_type: self.rust_type.to_owned(), passing }
     }
 
+    /// The bytes of each of its PTX parameters.
+    fn bytes(&self) -> Vec<Vec<u8>> {
+        match self.value {
+            Value::Scalar(value, len) => {
+                let mut bytes = vec![0; len];
+                // SAFETY: `value` is borrowed, and has `len` bytes. Its padding is only ever copied.
+                unsafe { value.cast::<u8>().copy_to_nonoverlapping(bytes.as_mut_ptr(), len) };
+                vec![bytes]
+            }
+            Value::Buffer(buffer, len) => {
+                [buffer.address, len as u64].map(|word| word.to_le_bytes().into()).into()
+            }
+        }
+    }
+
     /// Where the driver finds the values of its PTX parameters.
     fn parameters(&self) -> Vec<*const c_void> {
         match &self.value {
@@ -67,6 +82,14 @@ impl<'a> Argument<'a> {
             }
         }
     }
+}
+
+fn buffers_among(arguments: &[Argument<'_>]) -> Vec<BufferArg> {
+    let buffers = arguments.iter().filter_map(|argument| match argument.value {
+        Value::Buffer(buffer, _) => Some(buffer),
+        Value::Scalar(..) => None,
+    });
+    buffers.collect()
 }
 
 /// A kernel, as its launcher describes it.
@@ -99,9 +122,22 @@ impl Kernel<'_> {
             );
             return Err(Error::msg(message));
         };
-        match backend() {
-            Backend::Emulator => self.emulate(entry, launch, arguments, body),
-            Backend::Gpu => self.run_on_gpu(entry, launch, arguments),
+        let in_cpp = || arguments.iter().map(Argument::for_cpp).collect();
+        match (cpp::stand_in(self.module, entry, in_cpp)?, backend()) {
+            (Some(StandIn::Nothing), _) => Ok(()),
+            (Some(StandIn::Interpreted(kernel)), _) => interpret(&kernel, launch, arguments),
+            (Some(StandIn::Function(function)), _) => {
+                run_on_gpu(entry, function, launch, arguments)
+            }
+            (None, Backend::Gpu) => {
+                run_on_gpu(entry, modules::function(self.module, entry)?, launch, arguments)
+            }
+            (None, Backend::Emulator) => {
+                match interpreted::with_rust(self.module, |ptx| interpreted::kernel(ptx, entry))? {
+                    Some(kernel) => interpret(&kernel, launch, arguments),
+                    None => self.emulate(entry, launch, arguments, body),
+                }
+            }
         }
     }
 
@@ -113,10 +149,6 @@ impl Kernel<'_> {
         arguments: &[Argument<'_>],
         body: Box<dyn Fn() + Send>,
     ) -> Result<()> {
-        let buffers = arguments.iter().filter_map(|argument| match argument.value {
-            Value::Buffer(buffer, _) => Some(buffer),
-            Value::Scalar(..) => None,
-        });
         let emulated = warplab_emulator::Launch {
             name,
             caller: Location::caller(),
@@ -125,60 +157,82 @@ impl Kernel<'_> {
             shared_bytes: launch.shared_bytes,
             large_shared: launch.large_shared,
             max_threads: self.max_threads,
-            buffers: buffers.collect(),
+            buffers: buffers_among(arguments),
             body,
         };
-        let stream = StreamId(launch.stream.map_or(0, |stream| stream.as_inner().addr()));
-        let queued =
-            require_context().and_then(|()| warplab_emulator::device().launch(emulated, stream));
-        Ok(queued.map_err(|error| Failure::emulated("cuLaunchKernel", error))?)
+        queue(|device| device.launch(emulated, stream_of(launch)))
     }
+}
 
-    #[track_caller]
-    fn run_on_gpu(
-        &self,
-        entry: &'static str,
-        launch: Launch<'_>,
-        arguments: &[Argument<'_>],
-    ) -> Result<()> {
-        let in_cpp = || arguments.iter().map(Argument::for_cpp).collect();
-        let function = match cpp::stand_in(self.module, entry, in_cpp)? {
-            None => modules::function(self.module, entry)?,
-            Some(StandIn::Function(function)) => function,
-            Some(StandIn::Nothing) => return Ok(()),
-        };
-        // A value that does not fit becomes one that the driver refuses.
-        let narrow = |value: usize| u32::try_from(value).unwrap_or(u32::MAX);
-        let ([grid_x, grid_y, grid_z], [x, y, z]) =
-            (shape(launch.grid).0.map(narrow), shape(launch.block).0.map(narrow));
-        let shared_bytes = narrow(launch.shared_bytes);
-        if launch.large_shared {
-            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function is loaded, and stays so.
-            check(unsafe { sys::cuFuncSetAttribute(function, limit, shared_bytes.cast_signed()) })?;
-        }
-        let stream = launch.stream.map_or(std::ptr::null_mut(), Stream::as_inner);
-        let mut parameters: Vec<_> = arguments.iter().flat_map(Argument::parameters).collect();
-        let (parameters, extra) = (parameters.as_mut_ptr().cast(), std::ptr::null_mut());
+#[track_caller]
+fn interpret(
+    kernel: &warplab_ptx::Kernel,
+    launch: Launch<'_>,
+    arguments: &[Argument<'_>],
+) -> Result<()> {
+    let request = warplab_ptx::Request {
+        caller: Location::caller().into(),
+        stream: stream_of(launch),
+        grid: shape(launch.grid),
+        block: shape(launch.block),
+        shared_bytes: launch.shared_bytes,
+        large_shared: launch.large_shared,
+        grid_workspace: 0,
+        arguments: arguments.iter().flat_map(Argument::bytes).collect(),
+        buffers: buffers_among(arguments),
+    };
+    queue(|device| kernel.launch(device, request))
+}
 
-        let watch = timing::before_launch(stream)?;
-        // SAFETY: `#[kernel]` made the entry and the launcher from one signature, and a stand-in was
-        // checked against it, so the parameters match. The driver copies them before it returns.
-        check(unsafe {
-            sys::cuLaunchKernel(
-                function,
-                grid_x,
-                grid_y,
-                grid_z,
-                x,
-                y,
-                z,
-                shared_bytes,
-                stream,
-                parameters,
-                extra,
-            )
-        })?;
-        watch.map_or(Ok(()), |start| timing::after_launch(start, stream, entry, function, &launch))
+fn stream_of(launch: Launch<'_>) -> StreamId {
+    StreamId(launch.stream.map_or(0, |stream| stream.as_inner().addr()))
+}
+
+#[track_caller]
+fn queue(launch: impl FnOnce(&mut Device) -> Result<(), warplab_emulator::Error>) -> Result<()> {
+    let queued = require_context().and_then(|()| launch(&mut warplab_emulator::device()));
+    Ok(queued.map_err(|error| Failure::emulated("cuLaunchKernel", error))?)
+}
+
+#[track_caller]
+fn run_on_gpu(
+    entry: &'static str,
+    function: CUfunction,
+    launch: Launch<'_>,
+    arguments: &[Argument<'_>],
+) -> Result<()> {
+    // A value that does not fit becomes one that the driver refuses.
+    let narrow = |value: usize| u32::try_from(value).unwrap_or(u32::MAX);
+    let ([grid_x, grid_y, grid_z], [x, y, z]) =
+        (shape(launch.grid).0.map(narrow), shape(launch.block).0.map(narrow));
+    let shared_bytes = narrow(launch.shared_bytes);
+    if launch.large_shared {
+        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function is loaded, and stays so.
+        check(unsafe { sys::cuFuncSetAttribute(function, limit, shared_bytes.cast_signed()) })?;
     }
+    let stream = launch.stream.map_or(std::ptr::null_mut(), Stream::as_inner);
+    let mut parameters: Vec<_> = arguments.iter().flat_map(Argument::parameters).collect();
+    let (parameters, extra) = (parameters.as_mut_ptr().cast(), std::ptr::null_mut());
+
+    let watch = timing::before_launch(stream)?;
+    // SAFETY: `#[kernel]` made the entry and the launcher from one signature, and a stand-in was
+    // checked against it, so the parameters match. The driver copies them before it returns.
+    check(unsafe {
+        sys::cuLaunchKernel(
+            function,
+            grid_x,
+            grid_y,
+            grid_z,
+            x,
+            y,
+            z,
+            shared_bytes,
+            stream,
+            parameters,
+            extra,
+        )
+    })?;
+    let shape = (shape(launch.block).count(), launch.shared_bytes);
+    watch.map_or(Ok(()), |start| timing::after_launch(start, stream, entry, function, shape))
 }

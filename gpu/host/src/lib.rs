@@ -24,6 +24,7 @@
 pub mod cpp;
 mod error;
 mod info;
+mod interpreted;
 mod kernel;
 mod launch;
 mod memory;
@@ -34,6 +35,7 @@ pub mod timing;
 pub use cust;
 pub use error::{Error, Result};
 pub use info::{DeviceInfo, sm_count};
+pub use interpreted::{RustPtx, interpret_rust};
 pub use launch::{Launch, synchronize};
 pub use memory::{ConstantMemory, DeviceMemory, peek};
 pub use session::{BoundsChecks, Session, usable_gpu};

@@ -6,7 +6,7 @@ use cust::memory::{
 use warplab_driver::{Backend, Failure, backend};
 use warplab_emulator::device;
 
-use crate::{Constant, Element, Error, Plain, Result, cpp, modules};
+use crate::{Constant, Element, Error, Plain, Result, cpp, interpreted, modules};
 
 /// Memory that can be passed for a kernel's `Global<T>`.
 #[diagnostic::on_unimplemented(
@@ -63,14 +63,17 @@ pub trait ConstantMemory<T: DeviceCopy> {
 
 impl<T: Plain + DeviceCopy, const N: usize> ConstantMemory<T> for Constant<T, N> {
     fn as_device_slice(&'static self) -> Result<DeviceSlice<T>> {
-        let address = match backend() {
-            Backend::Gpu => match cpp::constant(self.module, self.name, size_of::<[T; N]>())? {
+        let Self { module, name, .. } = *self;
+        let missing = || Error::msg(format!("the PTX has no constant `{name}`"));
+        let in_ptx = |ptx: &warplab_ptx::Loaded| Ok(ptx.variable(name).ok_or_else(missing)?.0);
+        let address = match (cpp::constant(module, name, size_of::<[T; N]>())?, backend()) {
+            (Some(address), _) => address,
+            (None, Backend::Gpu) => modules::constant(module, name)?,
+            (None, Backend::Emulator) => match interpreted::with_rust(module, in_ptx)? {
                 Some(address) => address,
-                None => modules::constant(self.module, self.name)?,
+                None => (device().constant(std::ptr::from_ref(self).addr(), size_of::<[T; N]>()))
+                    .map_err(|error| Failure::emulated("cuModuleGetGlobal", error))?,
             },
-            Backend::Emulator => (device()
-                .constant(std::ptr::from_ref(self).addr(), size_of::<[T; N]>()))
-            .map_err(|error| Failure::emulated("cuModuleGetGlobal", error))?,
         };
         // SAFETY: the constant has `N` elements, and lives as long as the program.
         Ok(unsafe { DeviceSlice::from_raw_parts(DevicePointer::from_raw(address), N) })

@@ -7,8 +7,7 @@ use cust::sys::{self, CUevent, CUfunction, CUfunction_attribute, CUstream};
 use serde::{Deserialize, Serialize};
 
 use crate::error::check;
-use crate::launch::shape;
-use crate::{DeviceInfo, Launch, Result, synchronize};
+use crate::{DeviceInfo, Result, synchronize};
 
 /// A point in a stream's work. `cust`'s own event cannot be recorded on the default stream.
 pub(crate) struct Mark(CUevent);
@@ -181,9 +180,8 @@ pub(crate) fn after_launch(
     stream: CUstream,
     name: &'static str,
     function: CUfunction,
-    launch: &Launch<'_>,
+    (threads, shared_bytes): (usize, usize),
 ) -> Result<()> {
-    let (threads, shared_bytes) = (shape(launch.block).count(), launch.shared_bytes);
     let timed =
         Timed { name, function, threads, shared_bytes, marks: [start, end.record(stream)?] };
     RECORDING.with_borrow_mut(|recording| {

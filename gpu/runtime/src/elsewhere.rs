@@ -42,3 +42,6 @@ pub unsafe fn run_main(_library: &Path, _sources: &[PathBuf]) -> Result<Infallib
 pub fn end_run() -> Vec<Finding> {
     Vec::new()
 }
+
+/// No C++ runs, so none crashes.
+pub fn on_crash(_listener: fn(Vec<Finding>)) {}

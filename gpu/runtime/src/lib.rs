@@ -37,4 +37,4 @@ cfg_select! {
     }
 }
 
-pub use system::{end_run, load, run_main};
+pub use system::{end_run, load, on_crash, run_main};

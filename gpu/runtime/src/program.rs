@@ -13,6 +13,7 @@ use libloading::os::unix;
 use warplab_emulator::Finding;
 
 use crate::guard::Guard;
+pub use crate::signals::on_crash;
 pub use crate::system_calls::NAMES as SYSTEM_CALLS;
 use crate::{call, entry_points, files, lines, signals, system_calls};
 

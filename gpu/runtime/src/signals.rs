@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::{mem, ptr};
 
@@ -25,6 +26,17 @@ thread_local! {
     static IS_STEPPING: Cell<bool> = const { Cell::new(false) };
     /// The address of an access that was tried again although the guard did not know its page.
     static RETRIED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Hears of a crash in place of a supervisor.
+static LISTENER: OnceLock<fn(Vec<Finding>)> = OnceLock::new();
+
+/// For a process that only calls into a library of C++. If this thread crashes, `listener` gets the findings
+/// so far and the crash, before the process ends.
+pub fn on_crash(listener: fn(Vec<Finding>)) {
+    if LISTENER.set(listener).is_ok() {
+        install();
+    }
 }
 
 pub fn install() {
@@ -112,13 +124,19 @@ fn report_crash(signal: c_int, address: Option<u64>, suspects: &[u64]) {
     let crash = crash.label(site.clone(), "it was running this line");
     let Some(name) = in_call else {
         let is_access = signal == SIGSEGV || signal == SIGBUS;
-        if !(is_access && report_device_pointer(site, suspects)) {
-            warplab_driver::note_crash(&crash);
+        let crash = (!(is_access && report_device_pointer(site, suspects))).then_some(crash);
+        if let Some(listener) = LISTENER.get() {
+            let earlier = call::locked("a signal", |_, device| device.report().findings.clone());
+            return listener(earlier.into_iter().chain(crash).collect());
         }
+        crash.iter().for_each(warplab_driver::note_crash);
         return warplab_driver::end_program();
     };
     let help = format!("check the host pointers and the sizes that `{name}` is given");
-    warplab_driver::note_crash(&crash.help(help));
+    match LISTENER.get() {
+        Some(listener) => listener(vec![crash.help(help)]),
+        None => warplab_driver::note_crash(&crash.help(help)),
+    }
 }
 
 /// Adds a finding if one of `suspects` points into device memory.

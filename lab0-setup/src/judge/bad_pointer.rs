@@ -1,6 +1,7 @@
 //! Judges a kernel's fault: when it comes back, and what it leaves behind.
 
 use common::compare::Mismatch;
+use common::cpp::{Source, Status, call};
 use common::{Answer, Case, Cost, Judge, Size, Sizes, Task, Values};
 use serde::{Deserialize, Serialize};
 use warplab::emulator::{ErrorCode, Finding, Kind};
@@ -13,6 +14,23 @@ use crate::given::bad_pointer::Aftermath;
 
 pub fn judge(provoke: fn() -> Aftermath, can_go_on: fn() -> bool) -> Judge {
     Judge::new(BadPointer { provoke, can_go_on })
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    // A call that returns no `cudaError_t` fails only for its signature, which is reported as a compile error.
+    judge(
+        || {
+            let mut statuses = [Status::SUCCESS; 3];
+            let [launch, wait, allocation] = &mut statuses;
+            let _ = call!(provoke(launch, wait, allocation) -> ());
+            Aftermath {
+                launch: statuses[0].into_result("cudaLaunchKernel"),
+                wait: statuses[1].into_result("cudaDeviceSynchronize"),
+                allocation: statuses[2].into_result("cudaMalloc"),
+            }
+        },
+        || call!(can_go_on() -> bool).unwrap_or_default(),
+    )
 }
 
 pub struct BadPointer {
@@ -48,8 +66,9 @@ impl Task for BadPointer {
 
     /// An index past the end of a good buffer is another fault, which a GPU may never notice.
     fn expects(&self, finding: &Finding) -> bool {
+        let in_rust_or_cpp = ["does not point into device memory", "` follows "];
         finding.kind == Kind::OutOfBounds
-            && finding.message.contains("does not point into device memory")
+            && in_rust_or_cpp.iter().any(|words| finding.message.contains(words))
     }
 
     fn ruins_context(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Judges one rule in three places: on its own, in a loop and in a kernel.
 
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, call, output};
 use common::{Answer, Case, Cost, Judge, Size, Sizes, Task};
 use warplab::Result;
 
@@ -13,6 +14,22 @@ pub fn judge(
     on_gpu: fn(&[f32], f32, f32) -> Result<Vec<f32>>,
 ) -> Judge {
     Judge::new(Clamp { clamp, on_cpu, on_gpu }).with_goal(thread_for_each_element())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    // A call that returns no `cudaError_t` fails only for its signature, which is reported as a compile error.
+    judge(
+        |value, low, high| call!(clamp(value, low, high) -> f32).unwrap_or_default(),
+        |values, low, high| {
+            let len = values.len();
+            output(len, |clamped| call!(on_cpu(values, clamped, len, low, high) -> ()))
+                .unwrap_or_default()
+        },
+        |values, low, high| {
+            let len = values.len();
+            output(len, |clamped| call!(on_gpu(values, clamped, len, low, high)))
+        },
+    )
 }
 
 pub struct Clamp {

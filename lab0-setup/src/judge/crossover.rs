@@ -1,5 +1,6 @@
 //! Judges the three ways to add vectors, and on a GPU times them with the student's stopwatch.
 
+use common::cpp::{Source, call};
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -13,7 +14,7 @@ use warplab::prelude::*;
 
 use super::packing::pack;
 use super::sizes::{cost_per_element, elements, vector_sizes};
-use super::stopwatch::MedianTime;
+use super::stopwatch::{MedianTime, median_time_in_cpp};
 use super::targets::{COALESCED, copied_bytes, per_element};
 use crate::given::crossover::DeviceVectors;
 
@@ -39,6 +40,26 @@ pub fn judge(
     median_time: MedianTime,
 ) -> Judge {
     Judge::new(Crossover { on_cpu, on_gpu, with_transfers, median_time }).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        // It fails only for its signature, which is reported as a compile error.
+        |a, b, c| drop(call!(on_cpu(a, b, c, len = a.len()) -> ())),
+        |DeviceVectors { a, b, c }| call!(on_gpu(a = &**a, b = &**b, c = &mut **c, len = a.len())),
+        |a, b, c, device| {
+            call!(with_transfers(
+                a,
+                b,
+                c,
+                device_a = &mut *device.a,
+                device_b = &mut *device.b,
+                device_c = &mut *device.c,
+                len = a.len(),
+            ))
+        },
+        median_time_in_cpp,
+    )
 }
 
 fn goal() -> Goal {

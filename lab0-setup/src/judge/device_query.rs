@@ -1,6 +1,7 @@
 //! Judges a device query against the course's own, on whichever device runs it.
 
 use common::compare::Mismatch;
+use common::cpp::{Char, Source, Struct, call};
 use common::{Answer, Case, Cost, Judge, Size, Sizes, Task, Values};
 use serde_json::{Map, Value};
 use warplab::cust::context::CurrentContext;
@@ -13,6 +14,45 @@ use crate::given::device_query::Properties;
 
 pub fn judge(query: fn(Device) -> Result<Properties>) -> Judge {
     Judge::new(DeviceQuery(query))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|device| {
+        let mut found =
+            Struct(in_cpp::Properties { name: [Char(0); 256], numbers: [usize::MAX; 8] });
+        call!(query(device = device.as_raw(), properties = &mut found))?;
+        let in_cpp::Properties { name, numbers } = found.0;
+        let [
+            major,
+            minor,
+            sm_count,
+            warp_size,
+            memory_bytes,
+            shared_bytes_per_block,
+            threads_per_block,
+            resident_warps,
+        ] = numbers;
+        Ok(Properties {
+            name: Char::text_of(&name),
+            compute_capability: (major, minor),
+            sm_count,
+            warp_size,
+            memory_bytes,
+            shared_bytes_per_block,
+            threads_per_block,
+            resident_warps,
+        })
+    })
+}
+
+mod in_cpp {
+    /// As in `given/device_query.cuh`.
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    pub struct Properties {
+        pub name: [super::Char; 256],
+        pub numbers: [usize; 8],
+    }
 }
 
 impl From<DeviceInfo> for Properties {

@@ -1,5 +1,6 @@
 //! The product of two matrices, element by element, on a grid of two dimensions.
 
+use common::cpp::{Source, call, output};
 use common::{Goal, Judge, Target};
 
 use super::elementwise::{Elementwise, Floats};
@@ -7,6 +8,10 @@ use super::targets::{COALESCED, THREAD_EACH};
 
 pub fn judge(multiply: fn(&[f32], &[f32], usize, usize) -> Floats) -> Judge {
     Judge::new(Elementwise::Product(multiply)).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|a, b, rows, columns| output(a.len(), |c| call!(multiply(a, b, c, rows, columns))))
 }
 
 fn goal() -> Goal {

@@ -1,5 +1,6 @@
 //! Judges a grey picture, made from random pixels or from the user's file.
 
+use common::cpp::{Source, call, output};
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
@@ -21,6 +22,10 @@ const HOST_BYTES_PER_PIXEL: f64 = 64.0;
 
 pub fn judge(to_grey: fn(&[u8]) -> Result<Vec<u8>>) -> Judge {
     Judge::new(Grey(to_grey)).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|rgb| output(rgb.len() / 3, |grey| call!(to_grey(rgb, grey, pixels = rgb.len() / 3))))
 }
 
 fn goal() -> Goal {

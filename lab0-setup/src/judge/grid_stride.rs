@@ -1,5 +1,6 @@
 //! c = a + b, on a grid that is sized for the device.
 
+use common::cpp::{Source, call, output};
 use common::{Goal, Judge, Size, Target};
 use warplab::emulator::Report;
 use warplab::emulator::limits::SM_COUNT;
@@ -9,6 +10,10 @@ use super::targets::COALESCED;
 
 pub fn judge(add: fn(&[f32], &[f32]) -> Floats) -> Judge {
     Judge::new(Elementwise::Add(add)).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|a, b| output(a.len(), |c| call!(add(a, b, c, len = a.len()))))
 }
 
 fn goal() -> Goal {

@@ -1,5 +1,6 @@
 //! Judges the greetings as a set, because they may come in any order.
 
+use common::cpp::{Source, call};
 use std::collections::BTreeSet;
 
 use common::compare::Mismatch;
@@ -12,6 +13,26 @@ use crate::given::hello::Promises;
 
 pub fn judge(hello: fn(usize, usize) -> Result<()>, promises: fn() -> Promises) -> Judge {
     Judge::new(Hello { hello, promises })
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        |blocks, threads| call!(hello(blocks, threads)),
+        || {
+            // Each starts as the wrong answer. If the call fails, that is reported as a compile error.
+            let [mut blocks, mut warps, mut launches] = [true, true, false];
+            let _ = call!(promises(
+            blocks_run_in_order = &mut blocks,
+            warps_of_a_block_run_in_order = &mut warps,
+            launches_run_in_order = &mut launches,
+        ) -> ());
+            Promises {
+                blocks_run_in_order: blocks,
+                warps_of_a_block_run_in_order: warps,
+                launches_run_in_order: launches,
+            }
+        },
+    )
 }
 
 pub struct Hello {

@@ -38,9 +38,11 @@ impl Reply {
         matches!(self, Self::Success)
     }
 
-    /// Whether a driver call whose name starts with `prefix` failed with `expected`.
+    /// Whether a driver call whose name starts with `prefix` failed with `expected`. Host code in C++ tells
+    /// only the error, so any call of the runtime will do.
     pub fn is(&self, prefix: &str, expected: ErrorCode) -> bool {
-        matches!(self, Self::Driver { call, code, .. } if call.starts_with(prefix) && *code == expected as u32)
+        let Self::Driver { call, code, .. } = self else { return false };
+        (call.starts_with(prefix) || call.starts_with("cuda")) && *code == expected as u32
     }
 }
 

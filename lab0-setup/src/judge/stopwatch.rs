@@ -3,6 +3,7 @@
 //! Its clock is a number in unified memory that only kernels advance, each by a known amount. The
 //! emulator runs a kernel as late as it may, so a stopwatch that does not wait sees no time pass.
 
+use common::cpp::{Source, Status, call, callback};
 use std::cell::RefCell;
 
 use common::compare::Mismatch;
@@ -17,6 +18,21 @@ pub type MedianTime = fn(usize, &dyn Fn() -> f64, &mut dyn FnMut() -> Result<()>
 
 pub fn judge(median_time: MedianTime) -> Judge {
     Judge::new(Stopwatch(median_time))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(median_time_in_cpp)
+}
+
+pub fn median_time_in_cpp(
+    runs: usize,
+    clock: &dyn Fn() -> f64,
+    work: &mut dyn FnMut() -> Result<()>,
+) -> Result<f64> {
+    let (work, mut median) = (RefCell::new(work), f64::NAN);
+    let clock = callback!("double (*clock)()", () -> f64 { clock() });
+    let work = callback!("cudaError_t (*work)()", () -> Status { Status::of(work.borrow_mut()()) });
+    call!(median_time(runs, clock = &clock, work = &work, median = &mut median)).map(|()| median)
 }
 
 pub struct Stopwatch(pub MedianTime);

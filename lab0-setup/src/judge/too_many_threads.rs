@@ -1,6 +1,7 @@
 //! Judges a launch that must be refused, and the recovery from it.
 
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, Status, call};
 use common::{Answer, Case, Cost, Judge, Size, Sizes, Task, Values};
 use warplab::emulator::limits::MAX_THREADS_PER_BLOCK;
 use warplab::emulator::{ErrorCode, Finding, Kind};
@@ -12,6 +13,14 @@ use super::sizes::{cost_per_element, untimed_sizes};
 
 pub fn judge(double: fn(&mut DeviceSlice<f32>) -> Result<Option<Error>>) -> Judge {
     Judge::new(TooManyThreads(double))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|values| {
+        let (len, mut refusal) = (values.len(), Status::SUCCESS);
+        call!(double_values(values, len, refusal = &mut refusal))?;
+        Ok(refusal.into_result("cudaLaunchKernel").err())
+    })
 }
 
 pub struct TooManyThreads(pub fn(&mut DeviceSlice<f32>) -> Result<Option<Error>>);
@@ -55,7 +64,7 @@ impl Task for TooManyThreads {
         let (is_as_expected, verdict) = if len <= MAX_THREADS_PER_BLOCK {
             (first_try.is_success(), "accepts")
         } else {
-            (first_try.is("cuLaunchKernel", ErrorCode::InvalidValue), "refuses")
+            (is_refusal(&first_try), "refuses")
         };
         if !is_as_expected {
             let message = format!(
@@ -69,4 +78,11 @@ impl Task for TooManyThreads {
         let doubled = |index| (2.0 * f64::from(case.float(0, index)), 0.0);
         Ok(Output::vector("values", len).close_to(&values, doubled))
     }
+}
+
+fn is_refusal(reply: &Reply) -> bool {
+    /// `cudaErrorInvalidConfiguration`, which is the runtime's answer before CUDA 13.
+    const INVALID_CONFIGURATION: u32 = 9;
+    reply.is("cuLaunchKernel", ErrorCode::InvalidValue)
+        || matches!(reply, Reply::Driver { code: INVALID_CONFIGURATION, .. })
 }

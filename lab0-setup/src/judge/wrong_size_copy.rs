@@ -1,6 +1,7 @@
 //! Judges a copy that the driver must refuse, and one that checks its own size.
 
 use common::compare::Mismatch;
+use common::cpp::{Char, Source, Status, call};
 use common::{Answer, Case, Cost, Judge, Size, Sizes, Task, Values};
 use warplab::emulator::ErrorCode;
 use warplab::prelude::*;
@@ -17,6 +18,26 @@ pub fn judge(
     upload: fn(&mut DeviceSlice<f32>, &[f32]) -> Result<()>,
 ) -> Judge {
     Judge::new(WrongSizeCopy { overflow, upload })
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        |to, from| {
+            call!(overflow(to = &mut **to, from, from_len = from.len()) -> Status)?
+                .into_result("cudaMemcpy")
+        },
+        |to, from| {
+            let (to_len, from_len, mut text) = (to.len(), from.len(), [Char(0); 256]);
+            let (message, message_len) = (&mut text[..], 256_usize);
+            let status = call!(upload(to, to_len, from, from_len, message, message_len) -> Status)?;
+            match Char::text_of(&text) {
+                text if text.is_empty() || status == Status::SUCCESS => {
+                    status.into_result("cudaMemcpy")
+                }
+                text => Err(Error::msg(text)),
+            }
+        },
+    )
 }
 
 pub struct WrongSizeCopy {

@@ -1,5 +1,6 @@
 //! A product of any size, with its host code.
 
+use common::cpp::{Source, call, output};
 use common::matmul::{self, Matmul, OnHost};
 use common::{Judge, Target};
 use warplab::emulator::Report;
@@ -13,6 +14,10 @@ pub fn judge(matmul: OnHost) -> Judge {
         ONE_THREAD_EACH,
         ONE_COPY_EACH,
     ])
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|a, b, m, n, k| output(m * n, |c| call!(matmul(a, b, c, m, n, k))))
 }
 
 const ONE_THREAD_EACH: Target = Target::at_least(

@@ -1,6 +1,7 @@
 //! The general product, which must be coalesced however its inputs are transposed.
 
-use common::matmul::gemm::{Code, Gemm};
+use common::cpp::{Source, call};
+use common::matmul::gemm::{Code, Gemm, Problem};
 use common::matmul::{self, multiply_adds};
 use common::{Judge, Target};
 use warplab::emulator::Report;
@@ -9,6 +10,12 @@ use super::targets::untiled;
 
 pub fn judge(gemm: Code) -> Judge {
     Judge::new(Gemm::new(gemm).with_sizes(untiled)).with_goal([COALESCED, STAYS_ON_DEVICE])
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|a, b, c, Problem { m, n, k, alpha, beta, a_is_transposed, b_is_transposed }| {
+        call!(gemm(a, b, c, m, n, k, alpha, beta, a_is_transposed, b_is_transposed))
+    })
 }
 
 /// A warp that reads one value of A and 32 neighbours in B takes 5 sectors for 32 multiply-adds, or

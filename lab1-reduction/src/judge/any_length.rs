@@ -1,5 +1,6 @@
 //! The sum of any number of values, without idle lanes or bank conflicts.
 
+use common::cpp::{Source, call};
 use common::reduction::{Operation, Reduction, sizes};
 use common::{Judge, Target};
 
@@ -24,4 +25,8 @@ pub fn judge(sum: Code) -> Judge {
                 "let neighbouring threads use neighbouring slots: fold the upper half onto the lower",
             ),
 ]))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|x, result| call!(sum(x, len = x.len(), result)))
 }

@@ -1,6 +1,7 @@
 //! The maximum, by shuffles.
 
 use common::Judge;
+use common::cpp::{Source, call};
 use common::reduction::Operation;
 
 use super::one_block::Code;
@@ -8,4 +9,8 @@ use super::shuffles::by_shuffles;
 
 pub fn judge(reduce: Code) -> Judge {
     by_shuffles(Operation::Max, reduce)
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|x, result| call!(reduce_max(x, len = x.len(), result)))
 }

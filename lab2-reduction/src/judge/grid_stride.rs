@@ -1,5 +1,6 @@
 //! A sum on a grid that is sized for the device.
 
+use common::cpp::{Source, State, call};
 use common::reduction::{Reduction, sizes};
 use common::{Judge, Target};
 use warplab::prelude::*;
@@ -25,4 +26,11 @@ pub fn judge<S: 'static>(
             "atomics on one element take turns; sum within the block first",
         ),
     ]))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        || State::new("Scratch"),
+        |x, scratch, result| call!(sum(x, len = x.len(), scratch, result)),
+    )
 }

@@ -1,5 +1,6 @@
 //! A sum in one launch, whose result is the same in every run.
 
+use common::cpp::{Source, State, call};
 use common::reduction::{Reduction, sizes};
 use common::{Judge, Target};
 use warplab::prelude::*;
@@ -28,4 +29,11 @@ pub fn judge<S: 'static>(
             "read four values at a time with `load4`, and only what is left over one by one",
         ),
     ]))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        || State::new("Scratch"),
+        |x, scratch, result| call!(sum(x, len = x.len(), scratch, result)),
+    )
 }

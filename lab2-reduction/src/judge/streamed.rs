@@ -1,5 +1,6 @@
 //! A sum of more values than the device may hold.
 
+use common::cpp::{self, State, call, callback};
 use common::reduction::{Source, StreamedSum, memory_cap};
 use common::{Judge, Target};
 use warplab::Result;
@@ -25,4 +26,21 @@ pub fn judge<B: 'static>(
         ),
     ];
     Judge::new(StreamedSum::new(buffers, sum)).with_goal(goal)
+}
+
+pub fn in_cpp(_: &cpp::Source) -> Judge {
+    judge(|cap_bytes| State::sized("Buffers", "cap_bytes", cap_bytes), sum_in_cpp)
+}
+
+fn sum_in_cpp(source: &Source, buffers: &mut State) -> Result<f32> {
+    let read = callback!(
+        "void (*read)(size_t start, size_t count, float* part)",
+        (start: usize, count: usize, part: *mut f32) -> () {
+            // SAFETY: the caller says that `part` has room for them. If it lies, its own worker crashes.
+            let part = if count == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(part, count) } };
+            source.read(start, part)
+        }
+    );
+    let (len, pinned, mut total) = (source.len(), source.as_pinned(), f32::NAN);
+    call!(sum(len, pinned, read = &read, buffers, total = &mut total)).map(|()| total)
 }

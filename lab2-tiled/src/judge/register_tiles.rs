@@ -1,5 +1,6 @@
 //! A product in which each thread owns a tile of C.
 
+use common::cpp::{Source, call};
 use common::matmul::{Matmul, OnDevice, multiply_adds};
 use common::{Judge, Target};
 
@@ -21,4 +22,8 @@ pub fn judge(matmul: OnDevice) -> Judge {
                     "a thread's registers hold about 8×8 sums; the rest of a tile is for other threads",
                 ),
             ])
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|a, b, c, m, n, k| call!(matmul(a, b, c, m, n, k)))
 }

@@ -1,5 +1,6 @@
 //! A product of any shape. Its goal has four shapes, each of which defeats a kernel in its own way.
 
+use common::cpp::Source;
 use common::matmul::tuned::{Code, Tuned};
 use common::{Judge, Size, Sizes, Target};
 use warplab::emulator::Report;
@@ -53,6 +54,10 @@ pub fn judge(code: Code) -> Judge {
         one_launch.at(SMALL),
     ];
     Judge::new(Tuned::split(code).needing("sm_80").with_sizes(sizes)).with_goal(goal)
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(super::cpp_host::MATMUL)
 }
 
 fn sizes(sizes: &mut Sizes) {

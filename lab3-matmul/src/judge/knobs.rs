@@ -1,5 +1,6 @@
 //! The given kernel, at the settings that the student chose.
 
+use common::cpp::Source;
 use common::matmul::multiply_adds;
 use common::matmul::tuned::{Code, Tuned};
 use common::{Judge, Target};
@@ -7,7 +8,13 @@ use common::{Judge, Target};
 use super::targets::{GLOBAL_LOADS, global_loads, product, values};
 use crate::given::knobs::Knobs;
 
+const RAISE: &str = "raise REGISTERS, or addresses and counts will push sums out to memory";
+
 pub fn judge(code: Code, knobs: Knobs) -> Judge {
+    with_spare_registers(code, spare_registers(knobs.outputs, knobs.registers), RAISE)
+}
+
+fn with_spare_registers(code: Code, spare: f64, advice: &'static str) -> Judge {
     let goal = [
         Target::at_most(
             GLOBAL_LOADS,
@@ -24,15 +31,27 @@ pub fn judge(code: Code, knobs: Knobs) -> Judge {
         Target::known_at_least(
             "registers left beside a thread's sums and factors",
             24.0,
-            spare_registers(knobs),
-            "raise REGISTERS, or addresses and counts will push sums out to memory",
+            spare,
+            advice,
         ),
     ];
     Judge::new(Tuned::new(code)).with_goal(goal)
 }
 
+pub fn in_cpp(source: &Source) -> Judge {
+    // Without both lines, no register is left.
+    let knobs = source.constant("OUTPUTS").zip(source.constant("REGISTERS"));
+    let spare = knobs.map_or(0.0, |(outputs, registers)| spare_registers(outputs, registers));
+    let advice = if knobs.is_some() {
+        RAISE
+    } else {
+        "keep the lines `constexpr int OUTPUTS = …;` and `constexpr int REGISTERS = …;`, with plain numbers"
+    };
+    with_spare_registers(super::cpp_host::MATMUL, spare, advice)
+}
+
 /// What the cap leaves when a thread holds its sums, and its factors for one k. The emulator has no
 /// registers to count.
-fn spare_registers(Knobs { outputs, registers, .. }: Knobs) -> f64 {
+fn spare_registers(outputs: usize, registers: usize) -> f64 {
     registers as f64 - (outputs * outputs + 2 * outputs) as f64
 }

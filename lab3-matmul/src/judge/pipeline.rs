@@ -1,5 +1,6 @@
 //! A product in plain `f32`, with wide loads and several stages.
 
+use common::cpp::Source;
 use common::matmul::multiply_adds;
 use common::matmul::tuned::{Code, Tuned};
 use common::{Judge, Target};
@@ -33,4 +34,8 @@ pub fn judge(code: Code, arch: &'static str) -> Judge {
         NO_CONFLICTS,
     ];
     Judge::new(Tuned::new(code).needing(arch)).with_goal(goal)
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(super::cpp_host::MATMUL, "sm_80")
 }

@@ -1,5 +1,6 @@
 //! The sums at any points, with a thread for each voxel.
 
+use common::cpp::Source;
 use common::{Judge, Target};
 
 use super::sizes::voxels;
@@ -20,4 +21,8 @@ pub fn judge(sum: AtPoints) -> Judge {
         ),
         threads_per_voxel("launch a thread for each voxel"),
     ])
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(super::cpp_host::AT_POINTS)
 }

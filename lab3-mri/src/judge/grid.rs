@@ -1,5 +1,6 @@
 //! The sums on a regular grid, as a product of factors.
 
+use common::cpp::Source;
 use common::{Judge, Target};
 
 use super::targets::{global_accesses, on_chip_loads};
@@ -20,4 +21,8 @@ pub fn judge(sum: OnGrid) -> Judge {
             "a thread's registers hold about 64 sums; the rest of a tile is for other threads",
         ),
     ])
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(super::cpp_host::ON_GRID)
 }

@@ -1,5 +1,6 @@
 //! The spreading of a non-uniform FFT.
 
+use common::cpp::{Source, Struct, call};
 use common::{Judge, Size, Target};
 use warplab::emulator::{KernelReport, Report, Traffic};
 
@@ -42,6 +43,13 @@ pub fn judge(spread: Spread) -> Judge {
             "share the samples out among many blocks",
         ),
     ])
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|sorted, mesh, cells| {
+        let [list, counts, starts] = [&*sorted.list, &sorted.counts, &sorted.starts];
+        call!(spread(list, counts, starts, samples = sorted.samples(), mesh = Struct(mesh), cells))
+    })
 }
 
 fn per_sample(traffic: Traffic, size: &Size) -> f64 {

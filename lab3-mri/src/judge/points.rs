@@ -1,6 +1,7 @@
 //! The sums at any points, with several voxels for each thread.
 
 use common::Judge;
+use common::cpp::Source;
 
 use super::targets::{global_accesses, on_chip_loads, threads_per_voxel};
 use super::task::Mri;
@@ -15,4 +16,8 @@ pub fn judge(sum: AtPoints) -> Judge {
         ),
     ]
     )
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(super::cpp_host::AT_POINTS)
 }

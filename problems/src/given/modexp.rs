@@ -2,6 +2,7 @@
 
 /// How a product is brought below the modulus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub enum Method {
     /// With `%`.
     Remainder,

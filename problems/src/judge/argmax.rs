@@ -1,6 +1,7 @@
 //! The index of the largest number, the first on ties.
 
 use common::compare::Mismatch;
+use common::cpp::{Source, State, call};
 use common::{Case, Goal, Judge, Size, Sizes, Target};
 use rayon::prelude::*;
 use warplab::prelude::*;
@@ -16,6 +17,13 @@ pub fn judge<S: 'static>(
     argmax: impl Solver + Fn(&DeviceSlice<f32>, &mut S, &mut DeviceSlice<u32>) -> Result<()>,
 ) -> Judge {
     Judge::new(MemoryBound::<Argmax>::with_scratch(scratch, argmax)).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        |len| State::sized("Scratch", "len", len),
+        |x, scratch, result| call!(argmax(x, len = x.len(), scratch, result)),
+    )
 }
 
 fn goal() -> Goal {

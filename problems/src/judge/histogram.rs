@@ -1,5 +1,6 @@
 //! How often each value of a byte occurs.
 
+use common::cpp::{Source, call};
 use std::cmp::Ordering;
 
 use common::compare::{Mismatch, Output};
@@ -20,6 +21,10 @@ pub fn judge(
 ) -> Judge {
     Judge::new(MemoryBound::<Histogram>::new(move |x, _, counts| histogram(x, counts)))
         .with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|x, counts| call!(histogram(x, len = x.len(), counts)))
 }
 
 fn goal() -> Goal {

@@ -1,6 +1,7 @@
 //! The product of two row-major matrices of signed bytes, in 32-bit integers.
 
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, call};
 use common::matmul::{self, multiply_adds};
 use common::{
     Answer, Case, Cost, Goal, Judge, Resident, Size, Sizes, Target, Task, Timer, Timing, Values,
@@ -32,6 +33,10 @@ pub fn judge(
     ) -> Result<()>,
 ) -> Judge {
     Judge::new(Int8Matmul(Box::new(code))).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|a, b, c, m, n, k| call!(matmul(a, b, c, m, n, k)))
 }
 
 fn goal() -> Goal {

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, bail, ensure};
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, Struct, call};
 use common::{Answer, Axis, Case, Cost, Judge, Size, Sizes, Task, Timer, Timing, Values};
 use rayon::prelude::*;
 use warplab::prelude::*;
@@ -29,6 +30,12 @@ pub fn judge(
     ) -> Result<()>,
 ) -> Judge {
     Judge::new(Modexp(Box::new(code)))
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|bases, exponents, powers, modulus, method| {
+        call!(modexp(bases, exponents, powers, len = bases.len(), modulus, method = Struct(method)))
+    })
 }
 
 /// Each method meets the smallest moduli, the largest, and those at which a spare bit runs out. With most moduli

@@ -1,6 +1,7 @@
 //! The running sums of a vector, modulo 2³².
 
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, State, call};
 use common::{Case, Goal, Judge, Size, Sizes, Target, Values};
 use rayon::prelude::*;
 use warplab::prelude::*;
@@ -16,6 +17,13 @@ pub fn judge<S: 'static>(
     prefix_sum: impl Solver + Fn(&DeviceSlice<u32>, &mut S, &mut DeviceSlice<u32>) -> Result<()>,
 ) -> Judge {
     Judge::new(MemoryBound::<PrefixSum>::with_scratch(scratch, prefix_sum)).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(
+        |len| State::sized("Scratch", "len", len),
+        |x, scratch, y| call!(prefix_sum(x, len = x.len(), scratch, y)),
+    )
 }
 
 fn goal() -> Goal {

@@ -1,6 +1,7 @@
 //! A matrix with its rows and columns exchanged.
 
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, call};
 use common::{Axis, Goal, Judge, Size, Sizes, Target};
 use rayon::prelude::*;
 use warplab::prelude::*;
@@ -19,6 +20,10 @@ pub fn judge(
 ) -> Judge {
     Judge::new(MemoryBound::<Transpose>::new(move |x, size, y| transpose(x, size[0], size[1], y)))
         .with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|x, rows, columns, y| call!(transpose(x, rows, columns, y)))
 }
 
 fn goal() -> Goal {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use warplab::emulator::{BufferUse, Finding, Kind, Site};
+use lab_schema::report::{Lack, Need};
+use warplab::emulator::{BufferUse, Finding, Kind, Site, Unsupported};
 
 use super::{Place, Trial};
 use lab_task::Cost;
@@ -16,6 +17,8 @@ pub fn error(message: String, site: Site, code: Option<u32>) -> Finding {
         Some(716) => Kind::Misaligned,
         // Too many registers for the block.
         Some(701) => Kind::InvalidLaunch,
+        // The runtime's word for a block that is too large.
+        Some(9) => Kind::InvalidLaunch,
         Some(702) => Kind::Timeout,
         _ if message.starts_with("`cuLaunchKernel`") && code == Some(1) => Kind::InvalidLaunch,
         _ => Kind::Panic,
@@ -29,6 +32,12 @@ pub fn error(message: String, site: Site, code: Option<u32>) -> Finding {
             .help("use smaller blocks, or bound the registers with `#[kernel(max_threads = ..)]`"),
         _ => finding,
     }
+}
+
+/// The error of a run that needs what the emulator does not have.
+pub fn lack(Unsupported { what, site }: &Unsupported) -> Lack {
+    let place = site.as_ref().map(|site| format!(", which {site} needs")).unwrap_or_default();
+    Lack { needs: Need::Gpu, message: format!("the emulator does not support {what}{place}") }
 }
 
 /// Adds what the oracle found to `trial`.
@@ -104,14 +113,7 @@ fn wrong_result(
         finding = finding.label(kernel.launched_at.clone(), text);
     }
 
-    let mut help = match trial.cuda {
-        None => {
-            "print the indices and values of one wrong element with `gpu_printf!`, and compare them with the formula"
-        }
-        Some(_) => {
-            "print one wrong element's indices and values with `printf`; `cargo lab sanitize NAME --cuda` looks for races"
-        }
-    };
+    let mut help = "print the indices and values of one wrong element with `gpu_printf!`, and compare them with the formula";
     for BufferUse { name, len, unread, .. } in
         report.buffers.iter().filter(|buffer| is_input(buffer) && !buffer.unread.is_empty())
     {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use lab_schema::Status;
 use warplab::DeviceInfo;
-use warplab::emulator::{Finding, Site};
+use warplab::cpp::{Part, in_cpp};
+use warplab::emulator::{Finding, Kind, Site};
 
 use super::{Place, Plan, Trial, Trials, search, waits};
 use crate::exercise::Exercise;
@@ -59,8 +60,14 @@ pub struct Outcome<'a> {
     pub gpu: Option<GpuRun>,
     /// Why the GPU gets no turn, if it lacks what the exercise needs.
     pub why_no_gpu: Option<String>,
-    /// The C++ file whose kernels ran in place of the exercise's. The emulator then had no turn.
+    /// The C++ file that ran in place of the exercise's, or of its kernels.
     pub cuda: Option<String>,
+    /// Which of the two.
+    pub cpp_part: Option<Part>,
+    /// Why the GPU alone has judged the code, if the emulator does not support it.
+    pub why_no_emulator: Option<String>,
+    /// What is doubtful, but fails nothing.
+    pub warnings: Vec<Finding>,
     /// Set if it was asked for, and the code is right.
     pub checklist: Option<Checklist>,
     /// What each of the user's own cases printed when it first ran, if it printed anything.
@@ -81,6 +88,9 @@ impl<'a> Outcome<'a> {
             gpu: None,
             why_no_gpu: None,
             cuda: None,
+            cpp_part: None,
+            why_no_emulator: None,
+            warnings: Vec::new(),
             checklist: None,
             own_prints: Vec::new(),
             shows_prints: false,
@@ -161,8 +171,30 @@ impl<'a> Outcome<'a> {
         }
         self.failure =
             Some(Failure { shrunk_from, passing: search::passing_shapes(&smallest, trials)? });
+        // Code that fails returns early, and so leaks.
+        self.warn(smallest.report.warnings.iter().filter(|warning| warning.kind != Kind::Leak));
         self.shown = Some(smallest);
         Ok(false)
+    }
+
+    fn warn<'w>(&mut self, warnings: impl Iterator<Item = &'w Finding>) {
+        for warning in warnings {
+            if !self.warnings.iter().any(|known| known.is_same_fault(warning)) {
+                self.warnings.push(warning.clone());
+            }
+        }
+    }
+
+    /// Puts the advice of the judges, which they give for Rust, into C++.
+    pub(super) fn advise_in_cpp(&mut self, part: Part) {
+        for finding in self.shown.iter_mut().flat_map(|trial| &mut trial.findings) {
+            for text in finding.help.iter_mut().chain([&mut finding.message]) {
+                *text = in_cpp(text, part);
+            }
+        }
+        for target in &mut self.goal {
+            target.advice = in_cpp(target.advice, part).leak();
+        }
     }
 
     /// Keeps each target's worst figure. The run to show is the first, or the furthest from a missed target.
@@ -191,6 +223,7 @@ impl<'a> Outcome<'a> {
     }
 
     fn add_passed(&mut self, trial: Trial, plan: &Plan) {
+        self.warn(trial.report.warnings.iter());
         if trial.place == Place::Emulator {
             self.emulated_cases += 1;
             if plan.is_users_own && plan.emulated.contains(&trial.case) {

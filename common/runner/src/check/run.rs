@@ -2,7 +2,9 @@
 
 use std::thread;
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, bail};
+use lab_schema::report::{Lack, Need};
+use warplab::cpp::Part;
 
 use super::{GpuRun, Outcome, Place, Plan, Settings, Status, Trials, plan};
 use crate::exercise::Exercise;
@@ -14,12 +16,28 @@ pub fn check<'a>(exercise: &'a Exercise, plan: &Plan, settings: &Settings) -> Re
     outcome.why_no_gpu = settings.unfit_gpu(&*exercise.task);
     outcome.shows_prints = plan.shows_prints;
     outcome.cuda = settings.cuda.as_ref().map(|source| source.path.clone());
+    outcome.cpp_part = settings.cpp_part(exercise);
     let settings = &settings.suited_to(&*exercise.task);
-    ensure!(settings.cuda.is_none() || settings.gpu.is_some(), "C++ kernels need a GPU");
     let mut trials = Trials::new(exercise, settings);
 
-    let is_right = (settings.cuda.is_some() || in_the_emulator(&mut outcome, &mut trials, plan)?)
-        && on_the_gpu(&mut outcome, &mut trials, plan)?;
+    let needs_gpu =
+        |why: &Error| why.downcast_ref().is_some_and(|lack: &Lack| lack.needs == Need::Gpu);
+    let is_right = match in_the_emulator(&mut outcome, &mut trials, plan) {
+        Err(why) if needs_gpu(&why) && settings.gpu.is_some() => {
+            (outcome.shown, outcome.goal) = (None, Vec::new());
+            outcome.why_no_emulator = Some(why.to_string());
+            true
+        }
+        Err(why) if needs_gpu(&why) => {
+            let message = format!("{why}. That is no verdict on the code: a GPU can judge it");
+            bail!(Lack { needs: Need::Gpu, message })
+        }
+        is_right => is_right?,
+    };
+    let is_right = is_right
+        && on_the_gpu(&mut outcome, &mut trials, plan)?
+        && needs_its_kernels(&mut outcome, &mut trials)?;
+    outcome.cpp_part.into_iter().for_each(|part| outcome.advise_in_cpp(part));
     if is_right {
         let meets_goal = outcome.goal.iter().all(|target| target.met);
         outcome.status = if meets_goal { Status::Passed } else { Status::Slow };
@@ -84,8 +102,7 @@ fn in_the_emulator(
 
 /// Returns whether all cases passed, as they do where there is no GPU to run any.
 fn on_the_gpu(outcome: &mut Outcome<'_>, trials: &mut Trials<'_>, plan: &Plan) -> Result<bool> {
-    let (exercise, settings) = (trials.exercise, trials.settings);
-    let Some(gpu) = &settings.gpu else { return Ok(true) };
+    let Some(gpu) = &trials.settings.gpu else { return Ok(true) };
     outcome.gpu = Some(GpuRun::new(gpu.info.clone()));
     let checked =
         plan.on_gpu.iter().flat_map(|case| [(case, Place::CheckedGpu), (case, Place::FastGpu)]);
@@ -95,12 +112,26 @@ fn on_the_gpu(outcome: &mut Outcome<'_>, trials: &mut Trials<'_>, plan: &Plan) -
             return Ok(false);
         }
     }
-    // The emulator has not seen these kernels at work, so this must show that they did it.
-    if settings.cuda.is_some()
-        && let Some(trial) = trials.idle_cuda(&measured_cases(&*exercise.task, settings.seed)[0])?
-    {
-        outcome.shown = Some(trial);
-        return Ok(false);
-    }
     Ok(true)
+}
+
+/// Rust host code might get its answer from Rust kernels in another file. Returns whether it does not.
+fn needs_its_kernels(outcome: &mut Outcome<'_>, trials: &mut Trials<'_>) -> Result<bool> {
+    if outcome.cpp_part != Some(Part::Kernels) {
+        return Ok(true);
+    }
+    let place = if outcome.gpu.is_some() { Place::CheckedGpu } else { Place::Emulator };
+    // An exercise with goals at several sizes may use another file's kernels at some of them.
+    let (exercise, seed) = (trials.exercise, trials.settings.seed);
+    let usual = measured_cases(&*exercise.task, seed).swap_remove(0);
+    let others = exercise.goal.0.iter().filter_map(Target::own_size).rev();
+    let mut idle = None;
+    for case in others.map(|size| usual.clone().at_size(size)).chain([usual.clone()]) {
+        idle = trials.idle_cuda(&case, place)?;
+        if idle.is_none() {
+            return Ok(true);
+        }
+    }
+    outcome.shown = idle;
+    Ok(false)
 }

@@ -16,7 +16,9 @@ const STEP_BUDGET: f64 = 6e7;
 /// The smallest case that fails in the same way as `failed`.
 pub fn shrink(failed: Trial, trials: &mut Trials<'_>) -> Result<Trial> {
     // A crash or a timeout takes long each time, and the user's own data has no smaller form.
-    let is_slow = failed.has(Kind::Timeout) || failed.answer.is_none() && failed.report.steps == 0;
+    let is_slow = failed.has(Kind::Timeout)
+        || failed.has(Kind::CompileError)
+        || failed.answer.is_none() && failed.report.steps == 0;
     if is_slow || !failed.case.files.is_empty() {
         return Ok(failed);
     }

@@ -1,8 +1,10 @@
 //! What all checks of one run share.
 
 use lab_task::Task;
-use warplab::{DeviceInfo, cpp};
+use warplab::{DeviceInfo, RustPtx, cpp};
 
+use super::builds::Builds;
+use crate::exercise::Exercise;
 use crate::limits::Limits;
 
 /// A GPU that can run the kernels.
@@ -22,12 +24,15 @@ pub struct Settings {
     pub seed: u64,
     /// The GPU to use after the emulator.
     pub gpu: Option<Gpu>,
-    /// C++ kernels in place of the exercise's own. They run on the GPU alone.
+    /// C++ in place of the exercise's kernels, or of all its code.
     pub cuda: Option<cpp::Source>,
+    /// Set if the emulator is to run Rust kernels from their PTX, and not as native code.
+    pub rust_ptx: Option<RustPtx>,
     /// How much a run may take.
     pub limits: Limits,
     /// Whether a long case shows its progress on standard error.
     pub shows_progress: bool,
+    pub(crate) builds: Builds,
 }
 
 impl Settings {
@@ -36,7 +41,21 @@ impl Settings {
 
     /// Settings for the emulator alone.
     pub fn new(limits: Limits) -> Self {
-        Self { seed: Self::DEFAULT_SEED, gpu: None, cuda: None, limits, shows_progress: false }
+        Self {
+            seed: Self::DEFAULT_SEED,
+            gpu: None,
+            cuda: None,
+            rust_ptx: None,
+            limits,
+            shows_progress: false,
+            builds: Builds::default(),
+        }
+    }
+
+    /// How much of the code of `exercise` is C++, if any is.
+    pub(crate) fn cpp_part(&self, exercise: &Exercise) -> Option<cpp::Part> {
+        let has_host = exercise.host_in(self.cuda.as_ref()?).is_some();
+        Some(if has_host { cpp::Part::All } else { cpp::Part::Kernels })
     }
 
     /// Why the GPU cannot run `task`, if there is one that cannot.

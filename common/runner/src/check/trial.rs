@@ -3,7 +3,10 @@
 use lab_schema::report::Limit;
 use lab_task::compare::Map;
 use lab_task::{Answer, Case, Timing};
+use warplab::cpp::Refusal;
 use warplab::emulator::{Finding, Kind, Report, Site};
+
+use super::Settings;
 
 /// Where a case runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +32,10 @@ pub struct Trial {
     pub case: Case,
     /// Where.
     pub place: Place,
-    /// The C++ file whose kernels ran, if any did.
+    /// The C++ file whose code ran, if any did.
     pub cuda: Option<String>,
+    /// Whether Rust kernels ran from their PTX.
+    pub is_from_ptx: bool,
     /// What was wrong.
     pub findings: Vec<Finding>,
     /// Whether it reached a `todo!()`, and which.
@@ -50,6 +55,31 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// One that has not run yet.
+    pub(super) fn new(case: &Case, place: Place, settings: &Settings) -> Self {
+        Self {
+            case: case.clone(),
+            place,
+            cuda: settings.cuda.as_ref().map(|source| source.path.clone()),
+            is_from_ptx: settings.rust_ptx.is_some(),
+            findings: Vec::new(),
+            todo: None,
+            report: Report::default(),
+            answer: None,
+            printed: String::new(),
+            map: None,
+            timing: None,
+            is_out_of_memory: false,
+        }
+    }
+
+    pub(super) fn refuse(&mut self, refusal: Refusal) {
+        match refusal {
+            Refusal::Unfinished(site) => self.todo = Some(Some(site)),
+            Refusal::Faulty(findings) => self.findings = findings,
+        }
+    }
+
     /// Whether it was right, and free of faults.
     pub fn passed(&self) -> bool {
         self.findings.is_empty() && self.todo.is_none()

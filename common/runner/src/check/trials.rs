@@ -1,14 +1,16 @@
 //! Runs cases in workers, and judges what comes back.
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
 use indicatif::HumanBytes;
-use warplab::cpp::{Refusal, Replacement};
-use warplab::emulator::{Config, Finding, Kind, Report};
+use warplab::cpp::Target;
+use warplab::emulator::{Config, Finding, Kind};
 
 use super::meter::Meter;
 use super::{Place, Settings, Trial, explain};
 use crate::exercise::Exercise;
-use crate::worker::{Ended, Ending, Mode, Reply, Request, Worker};
+use crate::worker::{Built, Ended, Ending, Mode, Order, Reply, Request, Worker};
 use lab_task::Case;
 use lab_task::compare::Mismatch;
 
@@ -47,7 +49,8 @@ impl<'a> Trials<'a> {
         Ok(trials)
     }
 
-    /// Runs `case`, and judges it.
+    /// Runs `case`, and judges it. The error is a [`Lack`](lab_schema::report::Lack) if this machine cannot run
+    /// the code.
     pub fn run(&mut self, case: &Case, place: Place) -> Result<Trial> {
         let mut first = self.run_once(case, place, case.seed)?;
         if place != Place::Emulator || !first.passed() {
@@ -69,9 +72,9 @@ impl<'a> Trials<'a> {
     }
 
     /// Runs `case` without its C++ kernels. If it passes, they had no part in the answer, which is a fault.
-    pub(super) fn idle_cuda(&mut self, case: &Case) -> Result<Option<Trial>> {
+    pub(super) fn idle_cuda(&mut self, case: &Case, place: Place) -> Result<Option<Trial>> {
         self.mutes_cuda = true;
-        let trial = self.run(case, Place::CheckedGpu);
+        let trial = self.run(case, place);
         self.mutes_cuda = false;
         let finding = explain::idle_cuda(&self.exercise.file);
         Ok(Some(trial?)
@@ -79,9 +82,27 @@ impl<'a> Trials<'a> {
             .map(|trial| Trial { findings: vec![finding], ..trial }))
     }
 
+    /// The C++ code as it is compiled for `place`, if there is any.
+    fn cuda_for(&self, place: Place) -> Result<Option<Arc<Built>>> {
+        let Settings { cuda, gpu, builds, limits, .. } = self.settings;
+        let target = match gpu.as_ref().filter(|_| place != Place::Emulator) {
+            Some(gpu) => Target::Gpu { sm_version: gpu.info.sm_version() },
+            None => Target::Emulator,
+        };
+        cuda.as_ref().map(|source| builds.of(self.exercise, source, target, limits)).transpose()
+    }
+
     fn run_once(&mut self, case: &Case, place: Place, schedule: u64) -> Result<Trial> {
-        let (Exercise { name, code, task, file, .. }, limits) =
-            (self.exercise, &self.settings.limits);
+        let (Exercise { name, code, task, .. }, limits) = (self.exercise, &self.settings.limits);
+        let mut trial = Trial::new(case, place, self.settings);
+        let built = self.cuda_for(place)?;
+        let cuda = match built.as_deref().map(Result::as_ref).transpose() {
+            Ok(cuda) => cuda,
+            Err(refusal) => {
+                trial.refuse(refusal.clone());
+                return Ok(trial);
+            }
+        };
         let cost = task.cost(&case.size);
         let device = self.settings.gpu.as_ref().map_or(0, |gpu| gpu.ordinal);
         let mode = match place {
@@ -104,40 +125,43 @@ impl<'a> Trials<'a> {
             limits.patience(&cost).saturating_mul(if place == Place::Emulator { 1 } else { 6 });
 
         let slot = &mut self.workers[usize::from(place != Place::Emulator)];
+        let is_first = slot.is_none();
         let mut worker =
             slot.take().map_or_else(|| Worker::start(limits.memory_bytes() as u64), Ok)?;
         let title = format!("{name} at {}", task.sizes().describe(&case.size));
         let mut meter = self.settings.shows_progress.then(|| Meter::new(title));
-        let cuda = self.settings.cuda.clone().filter(|_| place != Place::Emulator).map(|source| {
-            Replacement { rust_file: file.clone(), source, is_muted: self.mutes_cuda }
-        });
-        let request =
-            Request { exercise: (*name).to_owned(), code: *code, case: case.clone(), mode, cuda };
-        let ended = worker.ask(&request, patience, |progress| {
+        let request = Request {
+            exercise: (*name).to_owned(),
+            code: *code,
+            case: case.clone(),
+            mode,
+            cuda: cuda.filter(|_| is_first).cloned(),
+            rust_ptx: self.settings.rust_ptx.clone().filter(|_| is_first),
+            mutes_cuda: self.mutes_cuda,
+        };
+        let ended = worker.ask(&Order::Run(request), patience, |progress| {
             meter.iter_mut().for_each(|meter| meter.show(progress))
         })?;
         drop(meter);
 
-        let mut trial = Trial {
-            case: case.clone(),
-            place,
-            cuda: request.cuda.map(|cuda| cuda.source.path),
-            findings: Vec::new(),
-            todo: None,
-            report: Report::default(),
-            answer: None,
-            printed: worker.take_printed(),
-            map: None,
-            timing: None,
-            is_out_of_memory: matches!(ended, Ended::OutOfMemory(_)),
-        };
+        trial.printed = worker.take_printed();
+        trial.is_out_of_memory = matches!(ended, Ended::OutOfMemory(_));
         match ended {
             Ended::Replied(reply) => {
-                // A fault leaves a GPU's context useless, and so may one that the exercise provokes.
-                let is_sound = place == Place::Emulator
-                    || matches!(reply.ending, Ending::Answered(..)) && !task.ruins_context();
-                *slot = is_sound.then_some(worker);
+                let has_answered = matches!(reply.ending, Ending::Answered(..));
                 self.judge(*reply, &mut trial)?;
+                let is_sound = match (place, cuda) {
+                    (Place::Emulator, None) => true,
+                    // C++ has variables that outlive a case. A fault may leave them in any state, and they
+                    // may point to leaked memory, which has now been freed.
+                    (Place::Emulator, Some(_)) => trial.passed() && trial.report.warnings.is_empty(),
+                    // A fault leaves a GPU's context useless, and so may one that the exercise provokes.
+                    _ => has_answered && !task.ruins_context(),
+                };
+                self.workers[usize::from(place != Place::Emulator)] = is_sound.then_some(worker);
+            }
+            Ended::Compiled(_) => {
+                trial.findings.push(Finding::new(Kind::Panic, "the program gave no answer"))
             }
             Ended::Crashed(status) => trial.findings.push(
                 Finding::new(Kind::Panic, format!("the program crashed ({status})"))
@@ -151,6 +175,14 @@ impl<'a> Trials<'a> {
                 Finding::new(Kind::Panic, format!("the program was stopped while holding {} of memory", HumanBytes(bytes)))
                     .help("look for a loop that allocates without end; if the machine has more, raise `--max-memory`"),
             ),
+        }
+        // A student who writes C++ is sent to a needed file's twin, not to its Rust.
+        let in_rust = trial.todo.clone().flatten();
+        if let Some(refusal) =
+            cuda.zip(in_rust).and_then(|(cuda, site)| cuda.refusal_of(&site.file))
+        {
+            trial.todo = None;
+            trial.refuse(refusal.clone());
         }
         Ok(trial)
     }
@@ -168,10 +200,17 @@ impl<'a> Trials<'a> {
 
         // An error that a finding already explains is only its echo.
         let is_explained = !trial.passed();
+        if let Some(unsupported) = &trial.report.unsupported {
+            // The run was cut short, so only what was found before that says anything.
+            return if is_explained { Ok(()) } else { bail!(explain::lack(unsupported)) };
+        }
         match ending {
             Ending::Todo(site) => trial.todo = Some(site),
-            Ending::Refused(Refusal::Unfinished(site)) => trial.todo = Some(Some(site)),
-            Ending::Refused(Refusal::Faulty(findings)) => trial.findings = findings,
+            Ending::Refused(refusal) => trial.refuse(refusal),
+            Ending::Crashed(findings) if !findings.is_empty() => trial.findings = findings,
+            Ending::Crashed(_) => {
+                trial.findings.push(Finding::new(Kind::Panic, "the program crashed"))
+            }
             Ending::Failed { .. } | Ending::Panicked { .. } if is_explained => {}
             Ending::Failed { message, site, code } => {
                 trial.findings.push(explain::error(message, site, code))

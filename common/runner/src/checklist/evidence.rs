@@ -1,6 +1,7 @@
 //! One traced run in the emulator, and which of its calls are the student's.
 
 use anyhow::Result;
+use warplab::cpp::Part;
 use warplab::emulator::{Call, Job, Report, Site};
 
 use super::{Mark, State};
@@ -12,8 +13,8 @@ pub struct Evidence<'a> {
     pub case: Case,
     pub cost: Cost,
     pub report: Report,
-    /// The exercise's file.
-    file: &'a str,
+    /// The exercise's Rust file, unless the host code is C++.
+    file: Option<&'a str>,
 }
 
 /// A call that the exercise made, itself or through helpers. The runner makes others, to set it up.
@@ -43,8 +44,8 @@ impl<'a> Evidence<'a> {
         trials: &mut Trials<'_>,
     ) -> Result<Result<Self, Mark>> {
         let unknown = |why: &str| Ok(Err(Mark::new(State::Unknown, why)));
-        if outcome.cuda.is_some() {
-            return unknown("the emulator measures this, and it runs only Rust");
+        if outcome.why_no_emulator.is_some() {
+            return unknown("the emulator measures this, and it cannot run the code");
         }
         let task = &*outcome.exercise.task;
         if task.provokes_an_error() {
@@ -58,10 +59,14 @@ impl<'a> Evidence<'a> {
         }
         // A launch knows its own line without them, and nothing more.
         let calls = &trial.report.trace.calls;
-        if !calls.is_empty() && calls.iter().all(|call| call.stack.len() <= 1) {
+        if outcome.cpp_part != Some(Part::All)
+            && !calls.is_empty()
+            && calls.iter().all(|call| call.stack.len() <= 1)
+        {
             return unknown("this program has been stripped of its line tables");
         }
-        let (mut cost, file) = (task.cost(&case.size), &outcome.exercise.file);
+        let file = (outcome.cpp_part != Some(Part::All)).then_some(&*outcome.exercise.file);
+        let mut cost = task.cost(&case.size);
         // A kernel that works in place may write only a part of what it must return.
         let returned = trial.answer.map_or(0, |answer| answer.bytes.len());
         cost.output_bytes = cost.output_bytes.max(returned as f64);
@@ -69,8 +74,11 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn own_calls(&self) -> impl Iterator<Item = OwnCall<'_>> {
-        self.report.trace.calls.iter().enumerate().filter_map(|(position, call)| {
-            let site = call.stack.iter().find(|site| site.file == self.file)?;
+        // The runner has no C++, so any line of that is the exercise's.
+        let is_own =
+            |site: &&Site| self.file.map_or(!site.file.ends_with(".rs"), |file| site.file == file);
+        self.report.trace.calls.iter().enumerate().filter_map(move |(position, call)| {
+            let site = call.stack.iter().find(is_own)?;
             Some(OwnCall { position, call, site })
         })
     }

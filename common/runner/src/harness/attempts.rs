@@ -1,16 +1,19 @@
 //! The test of each attempt's verdict.
 
-use anyhow::{Result, ensure};
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
 use lab_schema::{Code, Status};
-use warplab::cpp;
+use warplab::cpp::Source;
 
 use super::backends::settings;
+use super::twins::with_cpp;
 use crate::attempt::{Expectation, Verdict};
 use crate::check::{Inputs, Plan, Settings, check};
 use crate::exercise::Exercise;
 use crate::lab::Lab;
 use crate::render;
-use crate::test::{Skipped, Test};
+use crate::test::Test;
 
 /// `attempted` holds the code of those in Rust. An attempt at a level that is not being tested has no test.
 pub fn tests_of_attempts(
@@ -25,12 +28,16 @@ pub fn tests_of_attempts(
         let name = format!("attempt::{}", expected.name);
         Some(match attempted.iter().find(|code| code.name == expected.name) {
             Some(code) => Test::new(name, move || meets(&expected, lab, code, &settings()?)),
-            None => Test::on_gpu(lab, name + "::on_a_gpu", move |settings| {
-                if cpp::location().is_none() {
-                    return Ok(Some(Skipped(cpp::NO_NVRTC.to_owned())));
-                }
-                let settings = Settings { cuda: expected.cuda.clone(), ..settings };
-                meets(&expected, lab, solution, &settings).map(|()| None)
+            None => Test::skippable(name, move || {
+                let Source { path, text } =
+                    expected.cuda.as_ref().context("it has neither Rust nor C++")?;
+                // The lines of host code and the names of parameters are read from a file.
+                let folder = tempfile::tempdir()?;
+                fs::write(folder.path().join(path), text)?;
+                let source = Source::read(&folder.path().join(path))?;
+                with_cpp(lab, solution, source, settings()?, |lab, exercise, settings| {
+                    meets(&expected, lab, exercise, settings).map(|()| None)
+                })
             }),
         })
     };

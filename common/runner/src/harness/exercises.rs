@@ -2,11 +2,10 @@
 
 use anyhow::{Result, bail, ensure};
 use lab_schema::{Code, Status};
-use lab_task::{Case, Values};
-use warplab::emulator::{Kind, Site};
 
 use super::backends::settings;
-use crate::check::{Inputs, Place, Plan, Settings, Trials, check};
+use super::barriers;
+use crate::check::{Inputs, Outcome, Plan, Settings, Trial, Trials, check};
 use crate::exercise::Exercise;
 use crate::lab::Lab;
 use crate::render;
@@ -37,85 +36,36 @@ pub fn tests_of(lab: &'static Lab) -> Vec<Test> {
 }
 
 /// A solution must pass. An exercise must only not be wrong.
-fn is_right(lab: &Lab, exercise: &Exercise, settings: &Settings) -> Result<Option<Skipped>> {
+pub(super) fn is_right(
+    lab: &Lab,
+    exercise: &Exercise,
+    settings: &Settings,
+) -> Result<Option<Skipped>> {
     let mut plan = Plan::new(exercise, &Inputs::default(), settings)?;
     plan.timed = None;
-    let outcome = check(exercise, &plan, settings)?;
-    match (outcome.status, exercise.code) {
-        (Status::Passed, _) => Ok(None),
+    as_it_should_be(lab, &check(exercise, &plan, settings)?)
+}
+
+pub(super) fn as_it_should_be(lab: &Lab, outcome: &Outcome<'_>) -> Result<Option<Skipped>> {
+    match (outcome.status, outcome.exercise.code) {
+        (Status::Passed, Code::Exercise) => Ok(None),
+        (Status::Passed, Code::Solution) if outcome.warnings.is_empty() => Ok(None),
         (Status::Todo, Code::Exercise) => {
-            Ok(Some(Skipped(format!("todo: {} is not finished", exercise.file))))
+            Ok(Some(Skipped(format!("todo: {} is not finished", outcome.file()))))
         }
         (Status::Slow, Code::Exercise) => {
             Ok(Some(Skipped("slow: right, but short of its goal".to_owned())))
         }
-        _ => bail!("{}", render::text::outcome(lab, &outcome)),
+        _ => bail!("{}", render::text::outcome(lab, outcome)),
     }
 }
 
-/// Deletes each barrier in turn. The emulator must then find a race between accesses on its two sides.
 fn needs_each_barrier(lab: &Lab, exercise: &Exercise) -> Result<Option<Skipped>> {
     let settings = settings()?;
-    let mut cases = Plan::new(exercise, &Inputs::default(), &settings)?.emulated;
-    cases.push(Case::new(exercise.task.sizes().measured, Values::Random, settings.seed));
-    cases.dedup_by(|case, previous| case.size == previous.size);
+    let generated = Plan::new(exercise, &Inputs::default(), &settings)?.emulated;
     let mut trials = Trials::new(exercise, &settings);
-
-    let mut barriers = Vec::new();
-    for case in &cases {
-        barriers.extend(
-            trials
-                .run(case, Place::Emulator)?
-                .report
-                .kernels
-                .into_iter()
-                .flat_map(|kernel| kernel.barriers),
-        );
-    }
-    barriers.sort();
-    barriers.dedup();
-    if barriers.is_empty() {
-        return Ok(Some(Skipped("it has no barrier".to_owned())));
-    }
-
-    for barrier in barriers {
-        trials.config.deleted_barrier = Some(barrier.clone());
-        let mut runs = cases.iter().map(|case| trials.run(case, Place::Emulator));
-        let failed = runs
-            .find(|trial| !trial.as_ref().is_ok_and(crate::check::Trial::passed))
-            .transpose()?;
-        let Some(failed) = failed else {
-            bail!("it still passes without the barrier at {barrier}")
-        };
-        let is_named = failed.findings.iter().any(|finding| match &finding.labels[..] {
-            [later, earlier] => {
-                finding.kind == Kind::DataRace
-                    && lies_between(lab, &earlier.site, &barrier, &later.site)
-            }
-            _ => false,
-        });
-        ensure!(
-            is_named,
-            "without the barrier at {barrier}, no race points at its two sides: {:#?}",
-            failed.findings
-        );
-    }
-    Ok(None)
-}
-
-/// Whether a thread passes `barrier` on its way from `earlier` to `later`, perhaps round a loop. Line
-/// numbers can only tell within one function; an access in another must merely be in the lab's code.
-fn lies_between(lab: &Lab, earlier: &Site, barrier: &Site, later: &Site) -> bool {
-    let function_of = |site: &Site| {
-        let before = lab.sources.get(&site.file)?.lines().take(site.line as usize).enumerate();
-        let starts =
-            before.filter(|(_, line)| line.split_whitespace().take(2).any(|word| word == "fn"));
-        Some((site.file.clone(), starts.last()?.0))
-    };
-    let [from, here, to] = [earlier, barrier, later].map(function_of);
-    if from != here || to != here {
-        return from.is_some() && to.is_some();
-    }
-    let (is_after, is_before) = (earlier.line < barrier.line, barrier.line < later.line);
-    if earlier.line < later.line { is_after && is_before } else { is_after || is_before }
+    let runs = trials.until_one_fails(&barriers::cases_among(&generated, exercise, &settings))?;
+    ensure!(runs.iter().all(Trial::passed), "it fails with all its barriers");
+    let count = barriers::delete_each(lab.sources, &mut trials, &runs)?;
+    Ok((count == 0).then(|| Skipped("it has no barrier".to_owned())))
 }

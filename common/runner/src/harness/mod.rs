@@ -6,12 +6,15 @@
 mod as_lab;
 mod attempts;
 mod backends;
+mod barriers;
 mod exercises;
+mod twins;
 
 pub(crate) use as_lab::is_asked_to_act_as_lab;
 pub use as_lab::run_as_lab;
 pub(crate) use attempts::tests_of_attempts;
 pub use backends::settings;
 pub use exercises::tests_of;
+pub(crate) use twins::tests_of_twins;
 
 pub use crate::test::{Skipped, Test, run};

@@ -108,6 +108,9 @@ pub fn verdict(lab: &Lab, outcome: &Outcome<'_>) -> Verdict {
         findings: (outcome.findings().iter())
             .map(|found| finding(lab.sources, outcome.file(), found))
             .collect(),
+        warnings: (outcome.warnings.iter())
+            .map(|found| finding(lab.sources, outcome.file(), found))
+            .collect(),
         stopped_by: failed.and_then(Trial::stopped_by),
         text: plain(&text::outcome(lab, outcome)).trim().to_owned(),
         timed_size: exercise.task.sizes().timed.map(|size| size.to_string()),
@@ -181,7 +184,7 @@ fn kernel(kernel: &KernelReport) -> report::Kernel {
 
 fn remark(remarks::Remark { message, label, help }: remarks::Remark) -> report::Remark {
     let (file, line) = label.map(|label| (label.site.file, label.site.line)).unzip();
-    report::Remark { file, line, message, help: help.to_owned() }
+    report::Remark { file, line, message, help }
 }
 
 fn target(measured: &Measured) -> report::Target {

@@ -1,5 +1,6 @@
 //! What is slow in a run, though not wrong.
 
+use warplab::cpp::{Part, in_cpp};
 use warplab::emulator::{AccessPattern, Label, LineCounters, MemorySpace, Report, Site, Traffic};
 
 use super::{count, figure};
@@ -13,7 +14,16 @@ const MAX_LINES: usize = 3;
 pub struct Remark {
     pub message: String,
     pub label: Option<Label>,
-    pub help: &'static str,
+    pub help: String,
+}
+
+impl Remark {
+    /// `help` is put into the language of the line.
+    fn new(message: String, label: Option<Label>, help: &str) -> Self {
+        let is_cpp = label.as_ref().is_some_and(|label| !label.site.file.ends_with(".rs"));
+        let help = if is_cpp { in_cpp(help, Part::All) } else { help.to_owned() };
+        Self { message, label, help }
+    }
 }
 
 /// The most wasteful lines, and copies that cannot overlap.
@@ -24,11 +34,11 @@ pub fn remarks(report: &Report) -> Vec<Remark> {
         lines.flat_map(|line| spaces.map(|space| waste(report, line, space))).flatten().collect();
     wasteful.sort_by_key(|(excess, _)| std::cmp::Reverse(*excess));
 
-    let copies = report.pageable_copies.iter().take(1).map(|copy| Remark {
-        message: format!("{} cannot overlap other work", copy.description),
-        label: copy.site.clone().map(|site| Label { site, text: "its host memory is pageable".to_owned() }),
-        help: "keep the host's side in a `LockedBuffer`: only pinned memory is copied while other work runs",
-    });
+    let copies = report.pageable_copies.iter().take(1).map(|copy| Remark::new(
+        format!("{} cannot overlap other work", copy.description),
+        copy.site.clone().map(|site| Label { site, text: "its host memory is pageable".to_owned() }),
+        "keep the host's side in a `LockedBuffer`: only pinned memory is copied while other work runs",
+    ));
     wasteful.into_iter().take(MAX_LINES).map(|(_, remark)| remark).chain(copies).collect()
 }
 
@@ -88,5 +98,5 @@ fn waste(report: &Report, line: &LineCounters, space: MemorySpace) -> Option<(u6
         count(traffic.least_cost)
     );
     let site = Site { file: line.file.clone(), line: line.line, column: *column };
-    Some((traffic.excess(), Remark { message, label: Some(Label { site, text }), help }))
+    Some((traffic.excess(), Remark::new(message, Some(Label { site, text }), help)))
 }

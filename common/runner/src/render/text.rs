@@ -29,23 +29,44 @@ pub fn outcome(lab: &Lab, outcome: &Outcome<'_>) -> String {
     match (outcome.status, &outcome.shown) {
         (Status::Todo, _) => {
             let place = outcome.todo().map_or(exercise.file.clone(), ToString::to_string);
-            let is_cpp =
-                outcome.todo().is_some_and(|site| Some(&site.file) == outcome.cuda.as_ref());
-            let mark = if is_cpp { cpp::TODO } else { "todo!()" };
+            let mark = todo_mark(outcome);
             lines.push(format!(
                 "  Replace the `{mark}` at {BOLD}{place}{BOLD:#}. The manual is {manual}."
             ));
+            if outcome.cuda.is_some() && mark != cpp::TODO {
+                lines.push(format!("  {}", why_rust_runs(outcome)));
+            }
             own_prints(outcome, &mut lines);
             return lines.join("\n");
         }
         (Status::Failed, Some(trial)) => failure(lab, outcome, trial, &mut lines),
         _ => success(lab, outcome, &mut lines),
     }
+    let warnings = outcome.warnings.iter().map(|found| diagnostic::warning(lab.sources, found));
+    lines.extend(warnings.map(|warning| format!("\n{warning}")));
     own_prints(outcome, &mut lines);
     if outcome.status != Status::Passed && exercise.code == Code::Exercise {
         lines.push(format!("  Edit {BOLD}{}{BOLD:#}. The manual is {manual}.", outcome.file()));
     }
     lines.join("\n")
+}
+
+/// What stands in the unfinished place.
+pub(super) fn todo_mark(outcome: &Outcome<'_>) -> &'static str {
+    let is_cpp = outcome.todo().is_some_and(|site| !site.file.ends_with(".rs"));
+    if is_cpp { cpp::TODO } else { "todo!()" }
+}
+
+fn why_rust_runs(outcome: &Outcome<'_>) -> &'static str {
+    match (outcome.exercise.cpp_host, cpp::host::IS_SUPPORTED) {
+        (None, _) => "That code runs beside your C++ kernels.",
+        (Some(_), true) => {
+            "Your C++ file has no `#ifdef WARPLAB_HOST`, so the Rust host code launches its kernels."
+        }
+        (Some(_), false) => {
+            "Host code in C++ runs only on Linux and in WSL2. Here the Rust host code launches your kernels."
+        }
+    }
 }
 
 /// Such as "2 passed, 1 todo".
@@ -156,9 +177,9 @@ pub fn counts(sources: Sources, report: &Report) -> String {
 
 pub(super) fn about_cases(outcome: &Outcome<'_>) -> String {
     let cases = |count: usize| format!("{count} case{}", if count == 1 { "" } else { "s" });
-    if let Some(gpu) = outcome.gpu.as_ref().filter(|_| outcome.cuda.is_some()) {
+    if let Some((gpu, why)) = outcome.gpu.as_ref().zip(outcome.why_no_emulator.as_ref()) {
         return format!(
-            "Right on {} on the GPU. Races, bounds and counter goals are not checked in C++.",
+            "Right on {} on the GPU. Races, bounds and goals are not checked, because {why}.",
             cases(gpu.cases)
         );
     }

@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result};
+use lab_schema::report::Lack;
 use warplab::emulator::Progress;
 
-use super::protocol::{MARK, Message, Reply, Request, receive, send};
+use super::compiling::Built;
+use super::protocol::{MARK, Message, Order, Reply, receive, send};
 
 /// Names the command that starts a worker, as a JSON list of words.
 const COMMAND: &str = "WARPLAB_WORKER_COMMAND";
@@ -21,9 +23,10 @@ const MAX_PRINTED_BYTES: usize = 1 << 20;
 /// How long a worker may take to exit.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// How a request ended. After any but a reply, the worker is gone.
+/// How an order ended. After any but the first two, the worker is gone.
 pub enum Ended {
     Replied(Box<Reply>),
+    Compiled(Box<Result<Built, Lack>>),
     Crashed(ExitStatus),
     Hung(Duration),
     OutOfMemory(u64),
@@ -66,19 +69,20 @@ impl Worker {
         Ok(Self { process, requests, messages, printed })
     }
 
-    /// Runs one case. `watch` sees each heartbeat.
+    /// Has it carry out one order. `watch` sees each heartbeat.
     pub fn ask(
         &mut self,
-        request: &Request,
+        order: &Order,
         patience: Duration,
         mut watch: impl FnMut(Progress),
     ) -> Result<Ended> {
         // A worker that has died shows below, as a closed pipe.
-        let _ = self.requests.as_mut().map(|pipe| send(pipe, request));
+        let _ = self.requests.as_mut().map(|pipe| send(pipe, order));
         let (mut turns, mut silence, mut latest) = (0, Duration::ZERO, Instant::now());
         while silence < patience {
             match self.messages.recv_timeout(Duration::from_millis(200)) {
                 Ok(Message::Done(reply)) => return Ok(Ended::Replied(reply)),
+                Ok(Message::Compiled(built)) => return Ok(Ended::Compiled(built)),
                 Ok(Message::OutOfMemory(bytes)) => return Ok(Ended::OutOfMemory(bytes)),
                 Ok(Message::Heartbeat(progress)) => {
                     if std::mem::replace(&mut turns, progress.turns) != turns {

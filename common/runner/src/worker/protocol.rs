@@ -3,14 +3,18 @@
 //! The worker's frames share a pipe with whatever the student's code prints, so each starts with a
 //! marker that no text holds.
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use warplab::cpp::{Refusal, Replacement};
-use warplab::emulator::{Config, Progress, Report, Site};
+use warplab::RustPtx;
+use warplab::cpp::Refusal;
+use warplab::emulator::{Config, Finding, Progress, Report, Site};
 
+use super::compiling::{Built, Compiled, Job};
 use lab_schema::Code;
+use lab_schema::report::Lack;
 use lab_task::{Answer, Case, Timing};
 
 /// Set in a worker's environment, to the bytes of memory that it may use.
@@ -28,13 +32,24 @@ pub enum Mode {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    /// With the name of a temporary folder.
+    Compile(Job, OsString),
+    Run(Request),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Request {
     pub exercise: String,
     pub code: Code,
     pub case: Case,
     pub mode: Mode,
-    /// The C++ kernels to use on a GPU. The worker compiles them, so that a sandbox holds the compiler too.
-    pub cuda: Option<Replacement>,
+    /// In a worker's first request: the C++ code to use from now on.
+    pub cuda: Option<Compiled>,
+    /// And where the PTX of Rust kernels is, if the emulator is to run that.
+    pub rust_ptx: Option<RustPtx>,
+    /// Whether the launches of the exercise's C++ kernels do nothing.
+    pub mutes_cuda: bool,
 }
 
 /// How the student's function ended.
@@ -52,8 +67,10 @@ pub enum Ending {
         site: Option<Site>,
     },
     Todo(Option<Site>),
-    /// Its C++ kernels were not run.
+    /// Its C++ code does not fit the code that calls it.
     Refused(Refusal),
+    /// Its host code in C++ crashed. The findings so far end with that.
+    Crashed(Vec<Finding>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -68,6 +85,7 @@ pub enum Message {
     /// The worker holds this many bytes, which is more than it may, and is about to end.
     OutOfMemory(u64),
     Done(Box<Reply>),
+    Compiled(Box<Result<Built, Lack>>),
 }
 
 pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {

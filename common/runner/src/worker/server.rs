@@ -5,10 +5,12 @@ use std::time::Duration;
 use std::{env, io, process, thread};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
-use warplab::emulator::{Report, catch_panic, progress};
+use warplab::cpp::host;
+use warplab::emulator::{Finding, Report, catch_panic, progress};
 use warplab::{BoundsChecks, Error, Session, cpp};
 
-use super::protocol::{Ending, MARK, Message, Mode, Reply, Request, receive, send};
+use super::compiling::Compiled;
+use super::protocol::{Ending, MARK, Message, Mode, Order, Reply, Request, receive, send};
 use crate::exercise::Exercise;
 use lab_task::Timer;
 
@@ -19,26 +21,38 @@ pub fn serve_if_asked(exercises: &[Exercise]) {
     let Some(memory_bytes) = env::var(MARK).ok().and_then(|bytes| bytes.parse().ok()) else {
         return;
     };
-    let (requests, received) = mpsc::channel();
+    let (orders, received) = mpsc::channel();
     thread::spawn(move || {
-        while let Ok(request) = receive::<Request>(&mut io::stdin().lock(), u64::MAX, |_| {}) {
-            let _ = requests.send(request);
+        while let Ok(order) = receive::<Order>(&mut io::stdin().lock(), u64::MAX, |_| {}) {
+            let _ = orders.send(order);
         }
         // The runner has gone, and an endless loop in the student's code must not outlive it.
         process::exit(0);
     });
     thread::spawn(move || beat(memory_bytes));
 
-    for request in received {
-        let reply = Message::Done(Box::new(serve(exercises, &request)));
-        // The driver prints a kernel's text through C's buffers.
-        // SAFETY: a null stream means all of them.
-        unsafe { libc::fflush(std::ptr::null_mut()) };
-        // It holds both locks, so that nothing is printed into the middle of a frame.
-        let _stderr = io::stderr().lock();
-        let _ = send(io::stdout().lock(), &reply);
+    for order in received {
+        let reply = match order {
+            Order::Compile(job, folder) => Message::Compiled(Box::new(job.run(folder))),
+            Order::Run(request) => Message::Done(Box::new(serve(exercises, request))),
+        };
+        answer(&reply);
     }
     process::exit(0);
+}
+
+fn answer(reply: &Message) {
+    // The driver prints a kernel's text through C's buffers, and so does host code in C++.
+    // SAFETY: a null stream means all of them.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    // It holds both locks, so that nothing is printed into the middle of a frame.
+    let _stderr = io::stderr().lock();
+    let _ = send(io::stdout().lock(), reply);
+}
+
+fn answer_with_crash(findings: Vec<Finding>) {
+    let reply = Reply { ending: Ending::Crashed(findings), report: Report::default() };
+    answer(&Message::Done(Box::new(reply)));
 }
 
 /// Shows that the emulator is making headway, and ends a worker that is about to fill the machine.
@@ -57,49 +71,56 @@ fn beat(memory_bytes: u64) {
     }
 }
 
-fn serve(exercises: &[Exercise], request: &Request) -> Reply {
-    let mut session = None;
+fn serve(exercises: &[Exercise], request: Request) -> Reply {
+    let (mut session, is_emulated) = (None, matches!(request.mode, Mode::Emulated(_)));
     let ending = match catch_panic(|| run(exercises, request, &mut session)) {
         Ok(Ok(ending)) => ending,
-        Ok(Err(error)) => match error.cause().downcast_ref::<cpp::Refusal>() {
-            Some(refusal) => Ending::Refused(refusal.clone()),
-            None => Ending::Failed {
-                message: format!("{:#}", error.cause()),
-                site: error.location().into(),
-                code: error.failure().map(|failure| failure.code),
-            },
+        Ok(Err(error)) => Ending::Failed {
+            message: format!("{:#}", error.cause()),
+            site: error.site(),
+            code: error.failure().map(|failure| failure.code),
         },
         Err(panic) if panic.is_todo() => Ending::Todo(panic.site),
         Err(panic) => Ending::Panicked { message: panic.message, site: panic.site },
     };
+    if is_emulated {
+        host::end_run();
+    }
+    let ending = cpp::take_misfit().map_or(ending, Ending::Refused);
     Reply { ending, report: session.map_or_else(Report::default, Session::finish) }
 }
 
 /// The session is kept outside, so that its report survives a panic.
 fn run(
     exercises: &[Exercise],
-    request: &Request,
+    request: Request,
     session: &mut Option<Session>,
 ) -> warplab::Result<Ending> {
-    let Request { exercise, code, case, mode, cuda } = request;
-    let exercise = exercises.iter().find(|found| found.name == exercise && found.code == *code);
-    let task = &exercise
-        .ok_or_else(|| Error::msg("the program was rebuilt while it ran; run it again"))?
-        .task;
-    *session = Some(match *mode {
+    let Request { exercise, code, case, mode, cuda, rust_ptx, mutes_cuda } = request;
+    let exercise = exercises.iter().find(|found| found.name == exercise && found.code == code);
+    let exercise =
+        exercise.ok_or_else(|| Error::msg("the program was rebuilt while it ran; run it again"))?;
+    *session = Some(match mode {
         Mode::Emulated(ref config) => Session::emulated(config.clone())?,
         Mode::Gpu { device, checks_bounds: true } => Session::gpu(device, BoundsChecks::On)?,
         Mode::Gpu { device, .. } | Mode::Timed { device, .. } => {
             Session::gpu(device, BoundsChecks::Off)?
         }
     });
-    cuda.as_ref().map_or(Ok(()), cpp::replace)?;
-    let ending = match *mode {
+    cuda.map_or(Ok(()), Compiled::install)?;
+    rust_ptx.into_iter().for_each(warplab::interpret_rust);
+    cpp::mute(&exercise.file, mutes_cuda);
+    let in_cpp = host::installed_source().and_then(|source| exercise.judge_of_cpp(source));
+    if in_cpp.is_some() {
+        host::on_crash(answer_with_crash);
+    }
+    let task = in_cpp.as_ref().map_or(&exercise.task, |judge| &judge.task);
+    let ending = match mode {
         Mode::Timed { with_peer, .. } => {
-            let (answer, timing) = task.time(case, &Timer::new(with_peer)?)?;
+            let (answer, timing) = task.time(&case, &Timer::new(with_peer)?)?;
             Ending::Answered(answer, Some(timing))
         }
-        _ => Ending::Answered(task.run(case)?, None),
+        _ => Ending::Answered(task.run(&case)?, None),
     };
     // A kernel that nothing waited for may still fault or print. The emulator's report has its own.
     if !matches!(mode, Mode::Emulated(_)) && !task.ruins_context() {

@@ -48,7 +48,8 @@ pub struct Debug {
 
 /// What the user's NAME or FILE stands for.
 enum Subject {
-    Exercises(String),
+    /// With the language of the file that stood for the exercise, if one did.
+    Exercises(String, Option<Language>),
     Program(PathBuf),
     CudaProgram(PathBuf),
 }
@@ -58,7 +59,7 @@ impl Subject {
         let path = Path::new(name);
         let is_cuda = CudaOptions::is_source(path);
         if !is_cuda && !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("rs")) {
-            return Ok(Self::Exercises(name.to_owned()));
+            return Ok(Self::Exercises(name.to_owned(), None));
         }
         if !path.is_file() {
             let in_playground = course.root.join(FOLDER).join(path);
@@ -69,17 +70,16 @@ impl Subject {
             };
             bail!("there is no file {name}; {advice}");
         }
-        if is_cuda {
-            return Ok(Self::CudaProgram(path.to_owned()));
-        }
+        let language = if is_cuda { Language::Cuda } else { Language::Rust };
         // An editor knows an exercise only by its file.
         let whole = path.canonicalize()?;
         let is_its =
             |file: String| course.root.join(file).canonicalize().is_ok_and(|file| file == whole);
-        let held = course.exercises.iter().filter(|exercise| is_its(exercise.path()));
+        let held = course.exercises.iter().filter(|exercise| is_its(exercise.path_in(language)));
         match &held.map(|exercise| exercise.id()).collect::<Vec<_>>()[..] {
+            [] if is_cuda => Ok(Self::CudaProgram(path.to_owned())),
             [] => Ok(Self::Program(path.to_owned())),
-            [only] => Ok(Self::Exercises(only.clone())),
+            [only] => Ok(Self::Exercises(only.clone(), Some(language))),
             several => bail!("{name} holds several exercises; name one of {}", several.join(", ")),
         }
     }
@@ -127,9 +127,10 @@ pub fn run(course: &Course, Run { choice, options, cuda }: Run) -> Result<ExitCo
             leave_ctrl_c_to_child()?;
             ask(&program, &Request::RunCuda(file, cuda, options, choice.arguments))
         }
-        Subject::Exercises(name) => {
+        Subject::Exercises(name, language) => {
             let arguments = [for_lab(options), choice.arguments].concat();
-            daily::run(course, &Choice { name, arguments, ..choice })
+            let code = CodeFlags { language: choice.code.language.or(language), ..choice.code };
+            daily::run(course, &Choice { name, code, arguments })
         }
         Subject::Program(file) => {
             let CodeFlags { solution, language } = choice.code;
@@ -160,7 +161,10 @@ fn for_lab(RunOptions { backend, seed, report, json_file, max_steps }: RunOption
 pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitCode> {
     let file = match name.map(|name| Subject::of(course, name)).transpose()? {
         None => return daily::watch(course, None, track),
-        Some(Subject::Exercises(name)) => return daily::watch(course, Some(&name), track),
+        Some(Subject::Exercises(name, language)) => {
+            let track = Track { language: track.language.or(language), ..*track };
+            return daily::watch(course, Some(&name), &track);
+        }
         Some(Subject::Program(file)) => file,
         Some(Subject::CudaProgram(file)) => {
             let (program, cuda) = (Playground::build(course)?.program, CudaOptions::default());
@@ -195,10 +199,10 @@ pub fn debug(course: &Course, debug: Debug) -> Result<ExitCode> {
             leave_ctrl_c_to_child()?;
             ask(&program, &Request::DebugFile(Source { file, crates }, options, arguments))
         }
-        Subject::Exercises(name) => {
+        Subject::Exercises(name, language) => {
             let exercise = course.exercise(&name)?;
             let code = WhichCode { solution, language: Language::Rust };
-            if WhichLanguage::default().of(course, exercise) == Language::Cuda {
+            if WhichLanguage::default().or(language).of(course, exercise) == Language::Cuda {
                 eprintln!("warning: a debugger can stop only in Rust, so this runs the Rust file");
             }
             let mut for_lab = code.arguments(course, exercise)?;

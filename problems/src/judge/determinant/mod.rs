@@ -5,6 +5,7 @@ mod oracle;
 
 use anyhow::{bail, ensure};
 use common::compare::{Mismatch, Output};
+use common::cpp::{Source, call};
 use common::{Answer, Axis, Case, Cost, Goal, Judge, Size, Sizes, Target, Task, Timer, Timing};
 use rayon::prelude::*;
 use warplab::prelude::*;
@@ -25,6 +26,13 @@ pub fn judge(
     code: impl Solver + Fn(&DeviceSlice<u32>, &mut DeviceSlice<u32>, usize, u32) -> Result<()>,
 ) -> Judge {
     Judge::new(Determinant(Box::new(code))).with_goal(goal())
+}
+
+pub fn in_cpp(_: &Source) -> Judge {
+    judge(|matrices, results, n, prime| {
+        let count = results.len();
+        call!(determinants(matrices, results, count, n, prime))
+    })
 }
 
 fn goal() -> Goal {

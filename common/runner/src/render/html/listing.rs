@@ -19,10 +19,17 @@ pub struct Listing<'a> {
     /// The file that is always shown.
     pub file: &'a str,
     pub findings: &'a [Finding],
+    pub warnings: &'a [Finding],
     pub todo: Option<&'a Site>,
 }
 
-impl Listing<'_> {
+impl<'a> Listing<'a> {
+    /// The findings and the warnings, each with the class that colours it.
+    pub fn marked(&self) -> impl Iterator<Item = (&'static str, &'a Finding)> {
+        let findings = self.findings.iter().map(|finding| ("finding", finding));
+        findings.chain(self.warnings.iter().map(|warning| ("remark", warning)))
+    }
+
     pub fn anchor(&self, file: &str, line: u32) -> String {
         format!("{}:{file}:{line}", self.section)
     }
@@ -30,8 +37,10 @@ impl Listing<'_> {
 
 /// The main file, and each other one that counted anything or has a finding.
 pub fn files(listing: Listing<'_>, report: &Report, remarks: &[Remark]) -> Markup {
-    let labels = listing.findings.iter().flat_map(|finding| &finding.labels);
-    let mut marks: Vec<(&str, Label)> = labels.map(|label| ("finding", label.clone())).collect();
+    let mut marks: Vec<(&str, Label)> = Vec::new();
+    for (class, finding) in listing.marked() {
+        marks.extend(finding.labels.iter().map(|label| (class, label.clone())));
+    }
     marks.extend(remarks.iter().filter_map(|remark| {
         Some(("remark", Label { text: remark.message.clone(), ..remark.label.clone()? }))
     }));

@@ -1,7 +1,8 @@
 //! The page, and the section of each exercise.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use warplab::emulator::{Counters, Finding, Report};
+use warplab::cpp::Source;
+use warplab::emulator::{Counters, Report};
 
 use super::listing::Listing;
 use super::prose::prose;
@@ -26,12 +27,11 @@ pub fn page(lab: &Lab, heading: &Heading, outcomes: &[Outcome<'_>]) -> String {
 
 /// The page of a whole program, whose `main` is in `file`.
 pub fn program(sources: Sources, file: &str, what_ran: &str, report: &Report) -> String {
-    let findings = &report.findings;
-    let listing = Listing { section: "program", sources, file, findings, todo: None };
+    let Report { findings, warnings, .. } = report;
+    let listing = Listing { section: "program", sources, file, findings, warnings, todo: None };
     let section = html! {
         section {
             (finding_cards(listing))
-            (cards(listing, &report.warnings, "remark"))
             @if report.counters.launches > 0 { h3 { "Counted" } (counts(&report.counters)) }
             (code(listing, report, &remarks::remarks(report)))
         }
@@ -71,17 +71,18 @@ fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Markup {
     let listing = Listing {
         section: exercise.name,
         sources: lab.sources,
-        file: &exercise.file,
+        file: &Source::file_at(outcome.file()),
         findings: outcome.findings(),
+        warnings: &outcome.warnings,
         todo: outcome.todo(),
     };
     html! {
         section id=(exercise.name) {
             h2 { (exercise.name) " " small { (exercise.level) } " " (badge(outcome.status)) }
             @match (outcome.status, &outcome.shown) {
-                (Status::Todo, _) => p { "Replace the " code { "todo!()" } " that is marked below." },
+                (Status::Todo, _) => p { "Replace the " code { (text::todo_mark(outcome)) } " that is marked below." },
                 (Status::Failed, Some(trial)) => { (finding_cards(listing)) (failure(lab, outcome, trial)) },
-                _ => (success(outcome)),
+                _ => { (success(outcome)) (finding_cards(listing)) },
             }
             (code(listing, &report, &remarks))
         }
@@ -91,20 +92,15 @@ fn exercise(lab: &Lab, outcome: &Outcome<'_>) -> Markup {
 /// The remarks, the source, and the pictures of its accesses.
 fn code(listing: Listing<'_>, report: &Report, remarks: &[Remark]) -> Markup {
     html! {
-        @for remark in remarks { div.card.remark { b { (prose(&remark.message)) } p { (prose(remark.help)) } } }
+        @for remark in remarks { div.card.remark { b { (prose(&remark.message)) } p { (prose(&remark.help)) } } }
         (listing::files(listing, report, remarks))
         (access::pictures(listing.sources, report))
     }
 }
 
 fn finding_cards(listing: Listing<'_>) -> Markup {
-    cards(listing, listing.findings, "finding")
-}
-
-/// The `class` gives them their colour.
-fn cards(listing: Listing<'_>, findings: &[Finding], class: &str) -> Markup {
     html! {
-        @for finding in findings {
+        @for (class, finding) in listing.marked() {
             div.card.(class) {
                 b { span.kind { (finding.kind) } " " (prose(&finding.message)) }
                 ul {

@@ -1,0 +1,113 @@
+//! The tests of the two other forms of an exercise's code: its file in C++, and the PTX of its Rust.
+
+use std::env;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use lab_schema::catalog::as_cuda;
+use lab_schema::report::{Lack, Need};
+use lab_schema::{Code, course_root};
+use warplab::RustPtx;
+use warplab::cpp::{Source, host};
+
+use super::backends::settings;
+use super::barriers;
+use super::exercises::{as_it_should_be, is_right};
+use crate::check::{Inputs, Plan, Settings, Trial, Trials, check};
+use crate::cpp_files;
+use crate::exercise::Exercise;
+use crate::lab::Lab;
+use crate::test::{Skipped, Test};
+
+/// If this is set, these tests run every case, and not a sample.
+const THOROUGH: &str = "WARPLAB_THOROUGH";
+/// Names the `OUT_DIR` of a build of the same lab with `rust-src`, for a test binary that was built without.
+const PTX_FOLDER: &str = "WARPLAB_PTX_FOLDER";
+/// Of the generated cases, a sample has so many.
+const SAMPLED_CASES: usize = 8;
+
+pub fn tests_of_twins(lab: &'static Lab) -> Vec<Test> {
+    let mut tests = Vec::new();
+    for exercise in &lab.exercises {
+        let name =
+            |what| format!("{}::{}::{}::{what}", exercise.code, exercise.level, exercise.name);
+        if exercise.code == Code::Solution {
+            tests.push(Test::skippable(name("through_ptx"), move || through_ptx(lab, exercise)));
+        }
+        let path = course_root().unwrap_or_default().join(as_cuda(&exercise.file));
+        if !path.is_file() {
+            continue;
+        }
+        let (emulated, on_gpu) = (path.clone(), path);
+        tests.push(Test::skippable(name("in_cpp::emulated"), move || {
+            with_cpp(lab, exercise, Source::read(&emulated)?, settings()?, is_sound)
+        }));
+        tests.push(Test::on_gpu(lab, name("in_cpp::on_a_gpu"), move |settings| {
+            match settings.unfit_gpu(&*exercise.task) {
+                Some(why) => Ok(Some(Skipped(why))),
+                None => with_cpp(lab, exercise, Source::read(&on_gpu)?, settings, is_right),
+            }
+        }));
+    }
+    tests
+}
+
+/// Runs `test` with `source` in place of the exercise's Rust. It is skipped where that cannot be compiled.
+pub(super) fn with_cpp(
+    lab: &Lab,
+    exercise: &Exercise,
+    source: Source,
+    settings: Settings,
+    test: impl FnOnce(&Lab, &Exercise, &Settings) -> Result<Option<Skipped>>,
+) -> Result<Option<Skipped>> {
+    if !host::IS_SUPPORTED && source.host_code().is_some() && exercise.code == Code::Solution {
+        return Ok(Some(Skipped("host code in C++ runs only on Linux".to_owned())));
+    }
+    let sources = cpp_files::quotable(lab.sources, exercise, &source)?;
+    let (lab, exercise) =
+        (Lab::new(lab.name, sources, lab.has_gpu_code), exercise.with_cpp(&source));
+    test(&lab, exercise, &Settings { cuda: Some(source), ..settings }).or_else(|why| {
+        match why.downcast_ref() {
+            Some(Lack { needs: Need::Compiler, message }) => Ok(Some(Skipped(message.clone()))),
+            _ => Err(why),
+        }
+    })
+}
+
+/// A solution must pass its goal, and need each barrier. One test does both, so that it is compiled once.
+fn is_sound(lab: &Lab, exercise: &Exercise, settings: &Settings) -> Result<Option<Skipped>> {
+    if exercise.code == Code::Exercise {
+        return is_right(lab, exercise, settings);
+    }
+    let plan = sampled(exercise, settings)?;
+    let outcome = check(exercise, &plan, settings)?;
+    as_it_should_be(lab, &outcome)?;
+    let mut trials = Trials::new(exercise, settings);
+    // The run of the measured size, which takes longest, is at hand.
+    let mut cases = barriers::cases_among(&plan.emulated, exercise, settings);
+    cases.retain(|case| outcome.shown.as_ref().is_none_or(|shown| shown.case != *case));
+    let mut runs = trials.until_one_fails(&cases)?;
+    ensure!(runs.iter().all(Trial::passed), "it passes once, and then fails");
+    runs.extend(outcome.shown);
+    barriers::delete_each(lab.sources, &mut trials, &runs).map(|_| None)
+}
+
+fn through_ptx(lab: &Lab, exercise: &Exercise) -> Result<Option<Skipped>> {
+    let rust_ptx = match env::var_os(PTX_FOLDER) {
+        Some(folder) => RustPtx::Built(Path::new(&folder).to_owned()),
+        None if lab.has_gpu_code => RustPtx::Embedded,
+        None => return Ok(Some(Skipped("there is no PTX without `rust-src`".to_owned()))),
+    };
+    let settings = Settings { rust_ptx: Some(rust_ptx), ..settings()? };
+    as_it_should_be(lab, &check(exercise, &sampled(exercise, &settings)?, &settings)?)
+}
+
+/// The goal's cases, and some of the others, spread from the smallest to the largest.
+fn sampled(exercise: &Exercise, settings: &Settings) -> Result<Plan> {
+    let mut plan = Plan::new(exercise, &Inputs::default(), settings)?;
+    if env::var_os(THOROUGH).is_none() {
+        let step = plan.emulated.len().div_ceil(SAMPLED_CASES).max(1);
+        plan.emulated = plan.emulated.into_iter().step_by(step).collect();
+    }
+    Ok(plan)
+}

@@ -1,0 +1,181 @@
+//! A CUDA C++ file, and what can be wrong with one.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
+use warplab_compilers::Rejection;
+use warplab_cpp::{HOST, MAX_BYTES, probe};
+use warplab_emulator::{Finding, Kind, Site};
+
+/// Later errors are nearly always echoes of the first ones.
+const MAX_ERRORS: usize = 5;
+const MAX_LOG_LINES: usize = 20;
+
+/// A CUDA C++ file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// What reports call it.
+    pub path: String,
+    /// Its code.
+    pub text: String,
+}
+
+impl Source {
+    /// Reads a text file of at most 256 KiB.
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let read = || {
+            let mut bytes = Vec::new();
+            std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+            ensure!(bytes.len() as u64 <= MAX_BYTES, "it has more than {} KiB", MAX_BYTES >> 10);
+            ensure!(!bytes.contains(&0), "it is not text; save it as UTF-8");
+            // A comment in another encoding does no harm.
+            Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))
+        };
+        let text = read().with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path: path.to_string_lossy().into_owned(), text })
+    }
+
+    /// Its path as a [`Site`] spells it.
+    pub fn file(&self) -> String {
+        Self::file_at(&self.path)
+    }
+
+    /// The same for the file at `path`.
+    pub fn file_at(path: &str) -> String {
+        Site::new(from_here(path), 0, 0).file
+    }
+
+    /// What a compiler is to call it.
+    pub(super) fn name(&self) -> &str {
+        from_here(&self.path)
+    }
+
+    /// The line at which its host code starts, if it has any.
+    pub fn host_code(&self) -> Option<Site> {
+        let opens = |line: &str| line.split_whitespace().take(2).eq(["#ifdef", HOST]);
+        Some(self.site(self.text.lines().position(opens)? + 1))
+    }
+
+    /// The value of a line such as `constexpr int TILE = 16;`.
+    pub fn constant(&self, name: &str) -> Option<usize> {
+        self.code().find_map(|line| {
+            let (declaration, value) = line.split_once('=')?;
+            let is_its = declaration.split_whitespace().last() == Some(name);
+            value.trim().strip_suffix(';').filter(|_| is_its)?.trim().parse().ok()
+        })
+    }
+
+    fn site(&self, line: usize) -> Site {
+        Site::new(self.name(), line as u32, 0)
+    }
+
+    /// Its lines, without their comments.
+    fn code(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().map(|line| line.split("//").next().unwrap_or_default())
+    }
+
+    /// The first line that has the word `name` in its code, before an opening bracket.
+    pub(super) fn mention_of(&self, name: &str) -> Option<Site> {
+        let declares = |code: &str| {
+            code.match_indices(name).any(|(at, _)| {
+                !code[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+                    && code[at + name.len()..].trim_start().starts_with(['(', '['])
+            })
+        };
+        Some(self.site(self.code().position(declares)? + 1))
+    }
+
+    pub(super) fn refusal(&self, Rejection { errors, log }: Rejection) -> Refusal {
+        let mut findings = Vec::new();
+        for error in errors.into_iter().filter(|error| error.file != probe::FILE) {
+            let site = Site::new(&error.file, error.line, 0);
+            if error.directive().is_some_and(|words| words.starts_with("TODO")) {
+                return Refusal::Unfinished(site);
+            }
+            let site = Site { column: error.column, ..site };
+            let finding = Finding::new(Kind::CompileError, error.text).label(site, "");
+            findings.push(error.notes.into_iter().fold(finding, Finding::note));
+        }
+        findings.truncate(MAX_ERRORS);
+        if findings.is_empty() {
+            // The error is the assembler's or the linker's.
+            let start: Vec<_> = log.trim().lines().take(MAX_LOG_LINES).collect();
+            let message = format!("{} does not compile", self.path);
+            findings.push(Finding::new(Kind::CompileError, message).note(start.join("\n")));
+        }
+        Refusal::Faulty(findings)
+    }
+}
+
+/// The runtime names each file under the current folder from there, so all else must too.
+fn from_here(path: &str) -> &str {
+    let short = env::current_dir().ok().and_then(|here| Path::new(path).strip_prefix(here).ok());
+    short.and_then(Path::to_str).unwrap_or(path)
+}
+
+/// What a file is compiled with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Options {
+    /// Where headers are looked for, after the file's own folder.
+    pub include_folders: Vec<PathBuf>,
+    /// Macros, each as `NAME` or `NAME=VALUE`.
+    pub definitions: Vec<String>,
+}
+
+/// What is to run a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Target {
+    /// The emulator, which has all that Hopper has.
+    Emulator,
+    /// A GPU.
+    Gpu {
+        /// The 90 of `sm_90`.
+        sm_version: u32,
+    },
+}
+
+/// Why C++ code was not run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Refusal {
+    /// It still has a starter's [`TODO`](warplab_cpp::TODO).
+    Unfinished(Site),
+    /// It does not compile, or does not fit the code that calls it.
+    Faulty(Vec<Finding>),
+}
+
+impl From<Finding> for Refusal {
+    fn from(finding: Finding) -> Self {
+        Self::Faulty(vec![finding])
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unfinished(site) => write!(f, "{site} is not finished"),
+            Self::Faulty(findings) => {
+                findings.iter().take(1).try_for_each(|finding| f.write_str(&finding.message))
+            }
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_longer_names_are_passed_over() {
+        let text = "// TILE = 8; sum(\nconstexpr int BIG_TILE = 64; int block_sum();\n\
+                    constexpr size_t TILE=16; // Mine.\n  #ifdef  WARPLAB_HOST // From here on.\nint sum ();";
+        let source = Source { path: "a.cu".to_owned(), text: text.to_owned() };
+        assert_eq!([source.constant("TILE"), source.constant("DEPTH")], [Some(16), None]);
+        let lines = [source.host_code(), source.mention_of("sum")].map(|site| site.unwrap().line);
+        assert_eq!(lines, [4, 5]);
+    }
+}

@@ -1,0 +1,54 @@
+//! Mistakes in host code that is written in C++.
+
+use common::attempt::Attempt;
+use common::attempt::Verdict::{Fails, Passes};
+use common::report::Verdict;
+use warplab::emulator::Kind::{self, CompileError, InvalidLaunch, WrongResult};
+
+const RIGHT: &str = include_str!("../basic/vector_add.cu");
+
+pub fn all() -> Vec<Attempt> {
+    let with = |name, edit, verdict| Attempt::edited_cuda("vector-add", name, RIGHT, edit, verdict);
+    vec![
+        with("leak", ("CHECK(cudaFree(device_a));", ""), Passes).at_size([5]).and(|report| {
+            assert_eq!(warned(report), [(Kind::Leak, line_of("cudaMalloc(&device_a"))]);
+        }),
+        with(
+            "narrow-length",
+            ("c, size_t len)", "c, int len)"),
+            Fails(CompileError, "`size_t len`"),
+        )
+        .and(|report| assert_eq!(report.findings[0].line, line_of("cudaError_t add("))),
+        with("typo", ("CHECK(cudaGetLastError());", "chek();"), Fails(CompileError, "chek"))
+            .and(|report| assert_eq!(report.findings[0].line, line_of("cudaGetLastError"))),
+        with("large-block", ("BLOCK = 256", "BLOCK = 2048"), Fails(InvalidLaunch, ""))
+            .and(|report| assert_eq!(report.findings[0].line, line_of("<<<"))),
+        with("short-grid", ("(len + BLOCK - 1) / BLOCK", "1"), Fails(WrongResult, "`c[256]`")).and(
+            |report| {
+                let says = |words| report.text.contains(words);
+                assert!(says("no thread wrote `c[256..") && !says("div_ceil"), "{}", report.text);
+            },
+        ),
+        with(
+            "device-pointer",
+            ("CHECK(cudaFree(device_a));", "c[0] = device_c[0];"),
+            Fails(Kind::OutOfBounds, "the host"),
+        )
+        .and(|report| assert_eq!(report.findings[0].line, line_of("cudaFree(device_a)"))),
+        with(
+            "bad-free",
+            ("cudaFree(device_a)", "cudaFree(c)"),
+            Fails(Kind::Panic, "`cudaFree` failed"),
+        )
+        .and(|report| assert_eq!(report.findings[0].line, line_of("cudaFree(device_a)"))),
+    ]
+}
+
+fn line_of(code: &str) -> u32 {
+    let position = RIGHT.lines().position(|line| line.contains(code));
+    position.expect("the solution has that code") as u32 + 1
+}
+
+fn warned(report: &Verdict) -> Vec<(Kind, u32)> {
+    report.warnings.iter().map(|warning| (warning.kind, warning.line)).collect()
+}
