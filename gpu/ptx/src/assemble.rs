@@ -7,6 +7,7 @@ use crate::flow::Flow;
 use crate::simplify::simplify;
 use crate::step::{Effect, POISON};
 use crate::sums;
+use crate::widen::widen;
 
 /// The operands of an operation that may show in a report.
 pub struct Operands {
@@ -98,6 +99,7 @@ pub fn assemble(mut code: Code, has_products: bool) -> Routine {
     skip_empty_blocks(&mut code);
     let flow = Flow::of(&mut code.blocks);
     simplify(&mut code, &flow);
+    code.blocks.iter_mut().for_each(widen);
     if has_products {
         sums::watch(&mut code);
     }

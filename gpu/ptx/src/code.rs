@@ -42,15 +42,21 @@ impl Registers {
 }
 
 /// How a load or a store finds its memory, and splits it into registers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {
     pub window: Window,
     pub offset: u64,
     pub element_bytes: u8,
     pub is_signed: bool,
+    /// Whether [`crate::widen`] has made it of several. That is a guess, so it need not be aligned.
+    pub is_joined: bool,
 }
 
 impl Transfer {
+    pub fn new(window: Window, offset: u64, element_bytes: usize, is_signed: bool) -> Self {
+        Self { window, offset, element_bytes: element_bytes as u8, is_signed, is_joined: false }
+    }
+
     /// The generic address, given the register in the instruction's brackets.
     #[inline(always)]
     pub fn address(&self, base: u64) -> u64 {

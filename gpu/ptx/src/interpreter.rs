@@ -102,9 +102,12 @@ impl Interpreter<'_> {
                     let (transfer, operands) = &**load;
                     let access =
                         access(operands, registers, transfer.element_bytes, operands.outputs.len());
-                    let bits = self
-                        .thread
-                        .load(&access, transfer.address(registers[operands.inputs[0].index()]));
+                    let address = transfer.address(registers[operands.inputs[0].index()]);
+                    let bits =
+                        match transfer.is_joined && !address.is_multiple_of(access.width.into()) {
+                            true => self.thread.load_apart(&access, address),
+                            false => self.thread.load(&access, address),
+                        };
                     for (position, to) in operands.outputs.iter().enumerate() {
                         registers[to.index()] = transfer.element(bits, position);
                     }
@@ -115,7 +118,11 @@ impl Interpreter<'_> {
                         (registers[operands.inputs[0].index()], &operands.inputs[1..]);
                     let access = access(operands, registers, transfer.element_bytes, values.len());
                     let bits = transfer.join(values.iter().map(|value| registers[value.index()]));
-                    self.thread.store(&access, transfer.address(address), bits);
+                    let address = transfer.address(address);
+                    match transfer.is_joined && !address.is_multiple_of(access.width.into()) {
+                        true => self.thread.store_apart(&access, address, bits),
+                        false => self.thread.store(&access, address, bits),
+                    }
                 }
                 Operation::Effect(effect) => {
                     let (run, operands) = &**effect;

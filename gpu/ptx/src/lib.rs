@@ -22,6 +22,7 @@ mod step;
 mod sums;
 mod syntax;
 mod tensor;
+mod widen;
 
 pub use kernel::{Kernel, Loaded, Request};
 pub use syntax::{MAX_BYTES, MAX_NESTING, Module, ParseError};

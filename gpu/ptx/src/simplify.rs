@@ -11,6 +11,7 @@ pub fn simplify(code: &mut Code, flow: &Flow) {
     let mut is_steady = steady_registers(code, flow);
     propagate(code, flow, &mut is_steady);
     drop_unused(code, flow);
+    fold_offsets(code, flow, &is_steady);
     fuse_indexing(code, flow, &is_steady);
     drop_unused(code, flow);
 }
@@ -129,6 +130,27 @@ fn drop_unused(code: &mut Code, flow: &Flow) {
             !is_unused
         });
         statements.reverse();
+    }
+}
+
+/// Makes a constant that is added to an address a part of the access.
+fn fold_offsets(code: &mut Code, flow: &Flow, is_steady: &[bool]) {
+    let mut terms_of = vec![None; is_steady.len()];
+    for &block in &flow.order {
+        for Statement { action, inputs, outputs, .. } in &mut code.blocks[block].statements {
+            match action {
+                Action::Add if is_steady[inputs[0].index()] && is_steady[outputs[0].index()] => {
+                    let offset = code.registers.0[inputs[1].index()];
+                    terms_of[outputs[0].index()] = offset.map(|offset| (inputs[0], offset));
+                }
+                Action::Load(transfer) | Action::Store(transfer) => {
+                    if let Some((base, offset)) = terms_of[inputs[0].index()] {
+                        (inputs[0], transfer.offset) = (base, transfer.offset.wrapping_add(offset));
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 }
 

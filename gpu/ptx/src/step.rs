@@ -158,6 +158,35 @@ impl<'a> Thread<'a> {
         }
     }
 
+    /// Loads the numbers of a [joined](crate::code::Transfer::is_joined) access one by one.
+    #[cold]
+    pub fn load_apart(&mut self, access: &Access, address: u64) -> u128 {
+        let (one, offsets) = self.split(access, address);
+        offsets.map(|at| self.load(&one, address.wrapping_add(at)) << (8 * at)).sum()
+    }
+
+    /// Likewise.
+    #[cold]
+    pub fn store_apart(&mut self, access: &Access, address: u64, bits: u128) {
+        let (one, offsets) = self.split(access, address);
+        offsets.for_each(|at| self.store(&one, address.wrapping_add(at), bits >> (8 * at)));
+    }
+
+    fn split(&self, access: &Access, address: u64) -> (Access, impl Iterator<Item = u64> + use<>) {
+        let (at, width) = (At(access.site), u64::from(access.width));
+        if width == 16 && self.target(at, address).is_some() {
+            let message =
+                format!("four numbers move together, {} bytes past a multiple of 16", address % 16);
+            let help = "if they are a `float4` or an `int4`, a GPU stops here: access single elements where rows \
+                        are not a multiple of 4 long";
+            at.warn(Finding::new(Kind::Misaligned, message).help(help));
+        }
+        (
+            Access { width: access.element_bytes, ..*access },
+            (0..width).step_by(access.element_bytes.into()),
+        )
+    }
+
     fn load_own(&self, access: &Access, address: u64) -> u128 {
         match self.own_bytes(address, access.width.into()) {
             Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]).into(),

@@ -87,8 +87,7 @@ impl Builder {
         let address = self.local_memory(words.len() * WORD_BYTES, alignment.max(WORD_BYTES));
         for (position, &word) in words.iter().enumerate() {
             let (window, offset) = (Window::of(Space::Local), (position * WORD_BYTES) as u64);
-            let transfer =
-                Transfer { window, offset, element_bytes: WORD_BYTES as u8, is_signed: false };
+            let transfer = Transfer::new(window, offset, WORD_BYTES, false);
             self.in_prologue(|builder| {
                 builder.emit(Action::Store(transfer), vec![address, word], Vec::new())
             });

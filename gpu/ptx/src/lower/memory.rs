@@ -30,7 +30,7 @@ impl Builder {
             return self.read_words(place, to, bytes, is_signed);
         }
         let (window, base, offset) = self.address_parts(from, opcode.space())?;
-        let transfer = Transfer { window, offset, element_bytes: bytes as u8, is_signed };
+        let transfer = Transfer::new(window, offset, bytes, is_signed);
         let is_atomic = opcode.has("relaxed") || opcode.has("acquire");
         self.origin.strength = match opcode.has("volatile") {
             true => Strength::Volatile,
@@ -60,7 +60,7 @@ impl Builder {
             return self.write_words(place, &inputs, bytes);
         }
         let (window, base, offset) = self.address_parts(to, opcode.space())?;
-        let transfer = Transfer { window, offset, element_bytes: bytes as u8, is_signed };
+        let transfer = Transfer::new(window, offset, bytes, is_signed);
         inputs.insert(0, base);
         let (releases, scope) = (opcode.has("release"), opcode.scope());
         let is_atomic = releases || opcode.has("relaxed");

@@ -2,7 +2,8 @@
 //!
 //! A kernel's comment gives its launch, as in `<<<2, 64>>>`. Its first two parameters are buffers of zeros, and a
 //! third points to the host's pageable memory. It checks its own values with `assert`. A line that ends in
-//! `//~ KIND` must be named by a finding of that kind, and no other line may be. `//> TEXT` is a line that it prints.
+//! `//~ KIND` must be named by a finding of that kind, and no other line may be. `//> TEXT` is a line that it prints,
+//! and `//= TEXT` gives its global requests.
 
 mod damaged;
 
@@ -18,7 +19,8 @@ use warplab_ptx::{Loaded, Module, Request};
 const HOST: &str = "host.cu";
 const BUFFER_BYTES: usize = 4096;
 /// With each, whether it needs NVIDIA's headers, which clang does not have.
-const FILES: [(&str, bool); 8] = [
+const FILES: [(&str, bool); 9] = [
+    ("counts", false),
     ("endings", false),
     ("fragments", true),
     ("language", false),
@@ -36,6 +38,7 @@ struct Case {
     launch: Vec<usize>,
     marks: BTreeSet<(u32, String)>,
     printed: String,
+    requests: Option<String>,
 }
 
 fn cases(source: &str) -> Vec<Case> {
@@ -50,6 +53,7 @@ fn cases(source: &str) -> Vec<Case> {
         }
         case.marks.extend(line.split_once("//~ ").map(|(_, kind)| (number, kind.to_owned())));
         case.printed.extend(line.split_once("//> ").map(|(_, text)| format!("{text}\n")));
+        case.requests = case.requests.or(line.split_once("//= ").map(|(_, text)| text.to_owned()));
         if line == "}" && !case.name.is_empty() {
             cases.push(std::mem::take(&mut case));
         }
@@ -162,6 +166,14 @@ impl Compiled {
             found.retain(|(_, kind)| self.detail == Detail::EveryAccess || kind != "data-race");
             assert_eq!(found, case.marks, "with seed {seed}:\n{}", shown(&report));
             assert_eq!(report.printed, case.printed);
+            if let (Some(requests), Detail::EveryAccess) = (&case.requests, self.detail) {
+                let (loads, stores) = (report.counters.global_loads, report.counters.global_stores);
+                let loads = format!("{} loads of {} sectors", loads.requests, loads.cost);
+                assert_eq!(
+                    &format!("{loads}, {} stores of {} sectors", stores.requests, stores.cost),
+                    requests
+                );
+            }
         }
     }
 }

@@ -110,3 +110,9 @@ extern "C" __global__ void unwritten_shared_memory(int* x) {
     tile[threadIdx.x] = 1;
     x[threadIdx.x] = tile[threadIdx.x + 32];  //~ uninitialized-read
 }
+
+// <<<1, 1>>>
+extern "C" __global__ void aligned_vector(float* x) {
+    *reinterpret_cast<float4*>(x + 4) = make_float4(1, 2, 3, 4);
+    assert(x[4] == 1 && x[7] == 4);
+}

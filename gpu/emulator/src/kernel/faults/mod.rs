@@ -43,13 +43,13 @@ impl Machine {
     }
 
     /// A fault of the running thread, which `finding` describes but for its place.
-    pub(super) fn thread_fault(&mut self, site: Caller, mut finding: Finding) {
+    pub(super) fn thread_fault(&mut self, site: Caller, mut finding: Finding) -> &mut Entry {
         let thread = self.running.thread;
         self.fault(finding.kind, [site; 2], self.rank_of(thread), |machine| {
             let text = format!("in {}", machine.who(thread));
             finding.labels.insert(0, Label { site: site.into(), text });
             finding
-        });
+        })
     }
 
     /// Prefers the lowest thread, so that the example does not depend on the schedule.

@@ -1,4 +1,4 @@
-//! The ways in which an interpreted thread ends its launch.
+//! What an interpreted thread itself reports. Most of it ends the launch.
 
 use super::At;
 use crate::kernel::machine::{try_with_machine, with_machine};
@@ -27,8 +27,13 @@ impl At {
 
     /// The thread has made a fault that only its interpreter can see, such as one in its own local memory.
     pub fn fail(self, finding: Finding) -> ! {
-        with_machine(|machine| machine.thread_fault(self.0, finding));
+        with_machine(|machine| _ = machine.thread_fault(self.0, finding));
         halt()
+    }
+
+    /// The thread has done something doubtful, and goes on.
+    pub fn warn(self, finding: Finding) {
+        with_machine(|machine| machine.thread_fault(self.0, finding).is_warning = true);
     }
 
     /// Says that the thread has been in this loop for so many iterations, while it is being unwound.
