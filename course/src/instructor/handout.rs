@@ -14,7 +14,6 @@ use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
 use lab_schema::{Language, Status, output, stored};
 
-use super::leaks;
 use crate::student::choice::WhichCode;
 use crate::student::progress::status_of;
 
@@ -85,7 +84,7 @@ pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     let files = release::files(course, selection)?;
     let progress = Progress::read(&course.root).unwrap_or_default();
     // It takes most of the time, and a copy with all solutions has no need of it.
-    let index = LazyCell::new(|| leaks::Index::of(&files));
+    let index = LazyCell::new(|| course_leaks::Index::of(&files));
     let by_digest: HashMap<_, _> =
         files.iter().map(|(path, bytes)| (stored::digest(bytes), path)).collect();
     let withheld = course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab));

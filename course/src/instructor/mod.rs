@@ -3,5 +3,4 @@
 pub mod add;
 pub mod gradescope;
 pub mod handout;
-mod leaks;
 pub mod verify;

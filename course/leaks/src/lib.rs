@@ -1,8 +1,11 @@
 //! Finds files that hold much of a solution, even under other names.
+//!
+//! It reads every byte of a handout, so it is a crate of its own: the rest of `cargo lab` is not
+//! optimised.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
-use course_copy::archive::Files;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// Tokens in a row that must agree. Shorter runs are in any two kernels.
@@ -14,7 +17,8 @@ const SHARE: f64 = 0.5;
 pub struct Index<'a>(Vec<(&'a str, FxHashSet<u64>)>);
 
 impl<'a> Index<'a> {
-    pub fn of(files: &'a Files) -> Self {
+    /// `files` has the bytes for each path.
+    pub fn of(files: &'a BTreeMap<String, Vec<u8>>) -> Self {
         let is_text = |path: &str| {
             [".rs", ".cu", ".cuh", ".md", ".toml", ".txt", ".snap"]
                 .iter()
@@ -39,7 +43,7 @@ impl<'a> Index<'a> {
     }
 }
 
-/// A hash of each run. It rolls along the tokens, since this program is not optimised.
+/// A hash of each run. It rolls along the tokens.
 fn runs(bytes: &[u8]) -> FxHashSet<u64> {
     // After `RUN` such shifts, nothing is left of a token.
     const SHIFT: usize = u64::BITS as usize / RUN;
@@ -90,7 +94,7 @@ mod tests {
             .replace("col", "column")
             .replace("; ", ";\n    // Why.\n");
         let other = "fn scale() { let i = thread_idx().x; if i < x.len() { y[i] = 2.0 * x[i]; } }";
-        let files = Files::from([
+        let files = BTreeMap::from([
             ("later.rs".to_owned(), renamed.into()),
             ("other.rs".to_owned(), other.into()),
         ]);
