@@ -57,6 +57,13 @@ impl Folder {
         fs::write(self.0.join(path), text).unwrap();
     }
 
+    /// Shortens the builds of a package that runs little here.
+    pub fn leave_unoptimised(&self, package: &str) {
+        let mut manifest: toml_edit::DocumentMut = self.read("Cargo.toml").parse().unwrap();
+        manifest["profile"]["dev"]["package"][package]["opt-level"] = toml_edit::value(0);
+        self.write("Cargo.toml", manifest.to_string());
+    }
+
     pub fn replace(&self, path: &str, old: &str, new: &str) {
         assert!(self.read(path).contains(old), "{path} has no {old:?}");
         self.write(path, self.read(path).replacen(old, new, 1));
@@ -79,10 +86,7 @@ pub fn built_copy(name: &str, options: &str, target: &str) -> Folder {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let _ = fs::remove_dir_all(&home);
     let copy = origin().hand_out(&home.join("warplab"), format!("--labs {LAB} {options}").trim());
-    copy.write(
-        "Cargo.toml",
-        copy.read("Cargo.toml") + "\n[profile.dev.package.common]\nopt-level = 0\n",
-    );
+    copy.leave_unoptimised("common");
 
     lend_builds(&copy.0.join(target), &["lab", "selftest", "course", "common", "warplab"]);
     copy
@@ -94,6 +98,7 @@ pub fn built_copy(name: &str, options: &str, target: &str) -> Folder {
 pub fn linked_copy(home: &Path) -> Folder {
     let copy =
         origin().hand_out(&home.join("warplab"), &format!("--labs {FIRST_LAB} --with-solutions"));
+    copy.leave_unoptimised(FIRST_LAB);
     // The course around it has the settings that those builds were made with.
     fs::remove_dir_all(copy.0.join(".cargo")).unwrap();
     for shared in ["common", "gpu"] {

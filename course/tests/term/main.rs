@@ -17,7 +17,11 @@ fn an_instructor_marks_a_class() {
     let options = format!("--labs {FIRST_LAB} --with-solutions");
     let instructor = built_copy("instructor", &options, "target/marking/course/target");
     class::gets_the_right_marks(&instructor);
+    // Only this part marks that lab, and cargo warns of a setting for a package that is absent.
+    let manifest = instructor.read("Cargo.toml");
+    instructor.leave_unoptimised(FIRST_LAB);
     library::marks_files(&instructor.0);
+    instructor.write("Cargo.toml", manifest);
     cluster::grades_in_an_array(&instructor);
 }
 
@@ -25,6 +29,7 @@ fn an_instructor_marks_a_class() {
 #[ignore = "takes minutes, and needs the Slurm and the sshd of `.ci/cluster`"]
 fn a_student_works_in_a_handout() {
     let student = built_copy("student", "", "target");
+    student.leave_unoptimised("warplab-ptx");
     let cargo = |arguments: &str| {
         finish(
             Command::new("cargo")
