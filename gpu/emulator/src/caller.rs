@@ -117,8 +117,8 @@ impl Caller {
     }
 
     pub(crate) fn is_in_library(self) -> bool {
-        // The intrinsics, whose names start like this, do just what the user wrote.
-        self.spot().and_then(|spot| spot.within).is_some_and(|function| !function.starts_with("__"))
+        // Intrinsics such as `atomicAdd` are in no namespace, and do just what the user wrote.
+        self.spot().and_then(|spot| spot.within).is_some_and(|function| function.contains("::"))
     }
 }
 

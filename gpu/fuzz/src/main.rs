@@ -31,7 +31,9 @@ fn try_input(bytes: &[u8]) -> Option<()> {
     let loaded = module.load(&mut device, Language::Cpp).ok()?;
     let kernel = loaded.kernel(loaded.kernel_names().next()?)?;
     let buffer = device.allocate(MemoryKind::Device, 256).ok()?;
-    let argument = |len: usize| buffer.to_le_bytes().into_iter().cycle().take(len.min(MAX_ARGUMENT_BYTES)).collect();
+    let argument = |len: usize| {
+        buffer.to_le_bytes().into_iter().cycle().take(len.min(MAX_ARGUMENT_BYTES)).collect()
+    };
     let request = Request {
         caller: Caller::here(),
         stream: StreamId::DEFAULT,
@@ -46,6 +48,9 @@ fn try_input(bytes: &[u8]) -> Option<()> {
     kernel.launch(&mut device, request).ok()?;
     // The emulator takes a panic within a launch for the kernel's own, but PTX cannot panic.
     let findings = device.finish().findings;
-    assert!(!findings.iter().any(|finding| finding.message.contains("` panicked: ")), "{findings:?}");
+    assert!(
+        !findings.iter().any(|finding| finding.message.contains("` panicked: ")),
+        "{findings:?}"
+    );
     Some(())
 }

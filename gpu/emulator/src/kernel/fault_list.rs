@@ -6,8 +6,21 @@ use super::ids::ThreadId;
 use crate::caller::Caller;
 use crate::{Error, ErrorCode, Finding, Kind, Report, Site, Unsupported};
 
-/// Instances with the same key are one fault: a kind, and the lines involved.
-type Key = (Kind, [(&'static str, u32); 2]);
+/// What sort of fault it is, and whether it fails the run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Class {
+    Error(Kind),
+    Warning(Kind),
+}
+
+impl From<Kind> for Class {
+    fn from(kind: Kind) -> Self {
+        Self::Error(kind)
+    }
+}
+
+/// Instances with the same key are one fault: a class, and the lines involved.
+type Key = (Class, [(&'static str, u32); 2]);
 
 pub(super) struct Entry {
     pub finding: Finding,

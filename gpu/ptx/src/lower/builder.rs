@@ -1,6 +1,6 @@
 //! A function while it is lowered: its blocks, its registers, and what its operands stand for.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warplab_arithmetic::Type;
 use warplab_emulator::thread::Scope;
 
@@ -100,6 +100,8 @@ pub struct Builder {
     /// The block that starts at each instruction with a label.
     labelled: FxHashMap<usize, usize>,
     constants: FxHashMap<u64, Register>,
+    /// See [`super::guesses`].
+    pub guesses: FxHashSet<usize>,
     /// The special registers that the prologue reads.
     pub specials: FxHashMap<&'static str, Register>,
 }
@@ -123,6 +125,7 @@ impl Builder {
             current: PROLOGUE,
             labelled: FxHashMap::default(),
             constants: FxHashMap::from_iter([(0, Register::ZERO)]),
+            guesses: FxHashSet::default(),
             specials: FxHashMap::default(),
         };
         let (_prologue, first) = (builder.new_block(), builder.new_block());

@@ -2,7 +2,7 @@
 
 use warplab_emulator::Strength;
 use warplab_emulator::thread::raw::{self, Role};
-use warplab_emulator::thread::{self, Queue};
+use warplab_emulator::thread::{self, Queue, Scope};
 
 use super::builder::{Builder, Lack, Opcode, Result};
 use crate::code::{Action, Transfer};
@@ -36,6 +36,9 @@ impl Builder {
             true => Strength::Volatile,
             false if is_atomic => Strength::AtomicLoad(opcode.scope()),
             false => {
+                if matches!(to, Operand::Register(number) if self.guesses.contains(number)) {
+                    self.origin.strength = Strength::AtomicLoad(Scope::Device);
+                }
                 self.emit(Action::Load(transfer), vec![base], outputs);
                 return Ok(());
             }

@@ -8,6 +8,7 @@ mod atomics;
 mod barriers;
 mod builder;
 mod calls;
+mod guesses;
 mod matrices;
 mod memory;
 mod products;
@@ -32,6 +33,7 @@ pub fn lower(image: &'static Image, layout: &'static Layout, position: usize) ->
         builder.stop_for(lack);
         return builder.finish();
     }
+    builder.guesses = guesses::guesses(function);
     let body = function.body.as_deref().unwrap_or_default();
     for (at, instruction) in body.iter().enumerate() {
         builder.origin = Origin { position: instruction.position, ..Origin::default() };

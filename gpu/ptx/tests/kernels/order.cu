@@ -44,6 +44,23 @@ extern "C" __global__ void atomic_beside_a_store(int* x) {
     }
 }
 
+// <<<2, 32>>>
+extern "C" __global__ void maximum_by_compare_and_swap(float* largest) {
+    int found = __float_as_int(*largest), guess;
+    do {
+        guess = found;
+        float larger = fmaxf(__int_as_float(guess), threadIdx.x);
+        found = atomicCAS(reinterpret_cast<int*>(largest), guess, __float_as_int(larger));
+    } while (found != guess);
+}
+
+// <<<2, 1>>>
+extern "C" __global__ void load_that_guards_an_atomic(int* largest) {
+    if (*largest < 5) {  //~ data-race
+        atomicMax(largest, 1);  //~ data-race
+    }
+}
+
 // <<<1, 32>>>
 extern "C" __global__ void warp_tail_with_barriers(int* x) {
     __shared__ int sums[32];

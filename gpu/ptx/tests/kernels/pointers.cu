@@ -116,3 +116,22 @@ extern "C" __global__ void aligned_vector(float* x) {
     *reinterpret_cast<float4*>(x + 4) = make_float4(1, 2, 3, 4);
     assert(x[4] == 1 && x[7] == 4);
 }
+
+struct alignas(8) Padded {
+    short small;
+    int large;
+};
+
+// <<<1, 1>>>
+extern "C" __global__ void struct_with_padding(Padded* x) {
+    __shared__ Padded staged[1];
+    staged[threadIdx.x].small = 1;
+    staged[threadIdx.x].large = 2;
+    x[0] = staged[0];  //~ warning uninitialized-read
+}
+
+// <<<1, 32>>>
+extern "C" __global__ void bins_that_were_never_cleared(int* x) {
+    __shared__ int bins[4];
+    atomicAdd(&bins[x[threadIdx.x]], 1);  //~ uninitialized-read
+}

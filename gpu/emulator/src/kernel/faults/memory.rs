@@ -3,24 +3,26 @@
 use std::ops::Range;
 
 use super::counted;
+use crate::action::Action;
 use crate::caller::Caller;
 use crate::kernel::address::Address;
+use crate::kernel::fault_list::Class;
 use crate::kernel::launch::{too_much_shared, too_much_shared_help};
 use crate::kernel::machine::Machine;
 use crate::kernel::requests::Instruction;
 use crate::shape::tuple;
-use crate::{Finding, Kind, MemorySpace, Site};
+use crate::{Finding, Kind, Language, MemorySpace, Site};
 
 impl Machine {
     /// `describe` gives the finding, but for its label on the access to `element`.
     pub(super) fn access_fault(
         &mut self,
-        kind: Kind,
+        class: impl Into<Class>,
         instruction: Instruction,
         describe: impl FnOnce(&Self) -> (Finding, String),
     ) {
         let (site, thread) = (instruction.site, self.running.thread);
-        self.fault(kind, [site; 2], self.rank_of(thread), |machine| {
+        self.fault(class, [site; 2], self.rank_of(thread), |machine| {
             let (mut finding, element) = describe(machine);
             let text = format!("{} {} {element}", machine.who(thread), instruction.action);
             finding.labels.insert(0, crate::Label { site: site.into(), text });
@@ -159,8 +161,12 @@ impl Machine {
     #[cold]
     pub(in crate::kernel) fn uninitialized(&mut self, instruction: Instruction, address: Address) {
         // Libraries move whole tiles through shared memory, and drop the part that lies past the data's end.
-        if instruction.space == MemorySpace::Shared && instruction.site.is_in_library() {
+        let Instruction { space, action, site, .. } = instruction;
+        if (space, action) == (MemorySpace::Shared, Action::Read) && site.is_in_library() {
             return;
+        }
+        if self.language == Language::Cpp && self.is_written(instruction.space, address) {
+            return self.partly_written(instruction, address);
         }
         self.access_fault(Kind::UninitializedRead, instruction, |machine| {
             let element = machine.naming(instruction.space, address.buffer).element(address.offset);
@@ -182,6 +188,32 @@ impl Machine {
             };
             (finding.help(help), element)
         });
+    }
+
+    /// C++ copies a struct with its padding, in pieces that each start with a field.
+    fn partly_written(&mut self, instruction: Instruction, address: Address) {
+        self.access_fault(Class::Warning(Kind::UninitializedRead), instruction, |machine| {
+            let element = machine.naming(instruction.space, address.buffer).element(address.offset);
+            let bytes = format!("{} bytes from {element} on", instruction.width);
+            let finding = Finding::new(
+                Kind::UninitializedRead,
+                format!("nothing has written some of the {bytes}"),
+            );
+            (
+                finding.note("that does no harm if they are a struct's padding, or are never used"),
+                bytes,
+            )
+        });
+    }
+
+    fn is_written(&self, space: MemorySpace, address: Address) -> bool {
+        if space == MemorySpace::Shared {
+            return self.shared[address.buffer].initialized.contains_access(address.offset, 1);
+        }
+        let place = self.globals.parameters[address.buffer].reach(address);
+        place.is_some_and(|(index, offset)| {
+            self.globals.bound[index].initialized.contains_access(offset, 1)
+        })
     }
 
     /// The unwritten bytes that a read has met, from the start of their element, unless that is all of it.

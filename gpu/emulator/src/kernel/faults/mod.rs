@@ -8,7 +8,7 @@ mod threads;
 
 pub(super) use races::{Access, Race};
 
-use super::fault_list::Entry;
+use super::fault_list::{Class, Entry};
 use super::ids::ThreadId;
 use super::machine::Machine;
 use crate::caller::Caller;
@@ -18,38 +18,43 @@ impl Machine {
     /// Counts one instance of a fault. The instance with the highest `rank` is the one shown.
     fn fault(
         &mut self,
-        kind: Kind,
+        class: impl Into<Class>,
         sites: [Caller; 2],
         rank: u64,
         describe: impl FnOnce(&Self) -> Finding,
-    ) -> &mut Entry {
+    ) {
+        let class = class.into();
         let describe = |machine: &Self| {
             let finding = sites.iter().fold(describe(machine), with_callers);
-            Entry { finding, rank, is_warning: false }
+            Entry { finding, rank, is_warning: matches!(class, Class::Warning(_)) }
         };
         let mut lines = sites.map(|site| (site.file(), site.line()));
         lines.sort_unstable();
-        let Some(&position) = self.faults.positions.get(&(kind, lines)) else {
+        let Some(&position) = self.faults.positions.get(&(class, lines)) else {
             let entry = describe(self);
-            self.faults.positions.insert((kind, lines), self.faults.entries.len());
-            return self.faults.entries.push_mut(entry);
+            self.faults.positions.insert((class, lines), self.faults.entries.len());
+            return self.faults.entries.push(entry);
         };
         let count = self.faults.entries[position].finding.count + 1;
         if rank > self.faults.entries[position].rank {
             self.faults.entries[position] = describe(self);
         }
         self.faults.entries[position].finding.count = count;
-        &mut self.faults.entries[position]
     }
 
     /// A fault of the running thread, which `finding` describes but for its place.
-    pub(super) fn thread_fault(&mut self, site: Caller, mut finding: Finding) -> &mut Entry {
+    pub(super) fn thread_fault(
+        &mut self,
+        class: fn(Kind) -> Class,
+        site: Caller,
+        mut finding: Finding,
+    ) {
         let thread = self.running.thread;
-        self.fault(finding.kind, [site; 2], self.rank_of(thread), |machine| {
+        self.fault(class(finding.kind), [site; 2], self.rank_of(thread), |machine| {
             let text = format!("in {}", machine.who(thread));
             finding.labels.insert(0, Label { site: site.into(), text });
             finding
-        })
+        });
     }
 
     /// Prefers the lowest thread, so that the example does not depend on the schedule.

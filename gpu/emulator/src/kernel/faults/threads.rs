@@ -3,7 +3,7 @@
 use super::counted;
 use crate::caller::Caller;
 use crate::kernel::block::{Arrival, State, WarpCall};
-use crate::kernel::fault_list::Entry;
+use crate::kernel::fault_list::Class;
 use crate::kernel::ids::{ThreadId, lanes};
 use crate::kernel::machine::{Machine, RESIDENT_BLOCKS};
 use crate::limits::WARP_SIZE;
@@ -115,9 +115,14 @@ impl Machine {
         });
     }
 
-    fn warp_misuse(&mut self, call: WarpCall, message: impl FnOnce() -> String) -> &mut Entry {
+    fn warp_misuse(
+        &mut self,
+        class: fn(Kind) -> Class,
+        call: WarpCall,
+        message: impl FnOnce() -> String,
+    ) {
         let thread = self.running.thread;
-        self.fault(Kind::WarpMisuse, [call.site; 2], self.rank_of(thread), |machine| {
+        self.fault(class(Kind::WarpMisuse), [call.site; 2], self.rank_of(thread), |machine| {
             Finding::new(Kind::WarpMisuse, message())
                 .label(
                     Site::from(call.site),
@@ -130,12 +135,17 @@ impl Machine {
 
     pub(in crate::kernel) fn outside_own_mask(&mut self, call: WarpCall) {
         let lane = self.running.thread.lane();
-        self.warp_misuse(call, || {
+        self.warp_misuse(Class::Error, call, || {
             format!("lane {lane} calls `{}`, but is not in its mask {:#010x}", call.name, call.mask)
         });
     }
 
-    pub(in crate::kernel) fn absent_source(&mut self, call: WarpCall, source: usize) -> &mut Entry {
+    pub(in crate::kernel) fn absent_source(
+        &mut self,
+        class: fn(Kind) -> Class,
+        call: WarpCall,
+        source: usize,
+    ) {
         let existing = self.blocks[self.running.slot].warps[self.running.thread.warp()].existing;
         let why = if call.mask & 1 << source == 0 {
             "is not in the mask"
@@ -144,7 +154,7 @@ impl Machine {
         } else {
             "has left the kernel, although it is in the mask"
         };
-        self.warp_misuse(call, || {
+        self.warp_misuse(class, call, || {
             format!("`{}` reads lane {source}, which {why} {:#010x}", call.name, call.mask)
         })
     }

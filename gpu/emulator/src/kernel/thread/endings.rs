@@ -1,6 +1,7 @@
 //! What an interpreted thread itself reports. Most of it ends the launch.
 
 use super::At;
+use crate::kernel::fault_list::Class;
 use crate::kernel::machine::{try_with_machine, with_machine};
 use crate::kernel::scheduler::suspend;
 use crate::{ErrorCode, Finding, Kind, Site, Unsupported};
@@ -20,20 +21,20 @@ impl At {
         with_machine(|machine| {
             machine.faults.error = Some(ErrorCode::AssertionFailed);
             let message = format!("an assertion failed in `{}`: {condition}", machine.name);
-            machine.thread_fault(self.0, Finding::new(Kind::Panic, message));
+            machine.thread_fault(Class::Error, self.0, Finding::new(Kind::Panic, message));
         });
         halt()
     }
 
     /// The thread has made a fault that only its interpreter can see, such as one in its own local memory.
     pub fn fail(self, finding: Finding) -> ! {
-        with_machine(|machine| _ = machine.thread_fault(self.0, finding));
+        with_machine(|machine| machine.thread_fault(Class::Error, self.0, finding));
         halt()
     }
 
     /// The thread has done something doubtful, and goes on.
     pub fn warn(self, finding: Finding) {
-        with_machine(|machine| machine.thread_fault(self.0, finding).is_warning = true);
+        with_machine(|machine| machine.thread_fault(Class::Warning, self.0, finding));
     }
 
     /// Says that the thread has been in this loop for so many iterations, while it is being unwound.

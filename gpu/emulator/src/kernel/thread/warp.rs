@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::At;
 use crate::kernel::block::{Arrival, Purpose, State, Votes, WarpCall};
 use crate::kernel::exchange::Exchange;
+use crate::kernel::fault_list::Class;
 use crate::kernel::machine::with_machine;
 use crate::kernel::scheduler::suspend;
 use crate::memory::POISON;
@@ -51,7 +52,7 @@ pub fn shuffle(name: &'static str, mask: u32, value: u32, source: usize) -> u32 
     let call = At::here().call(name, mask, Purpose::Exchange);
     let exchange = meet(call, &[value]);
     if exchange.present() & 1 << source == 0 {
-        with_machine(|machine| _ = machine.absent_source(call, source));
+        with_machine(|machine| machine.absent_source(Class::Error, call, source));
     }
     exchange.of(source)[0]
 }
@@ -83,7 +84,11 @@ impl At {
         let exchange = meet(call, offer);
         with_machine(|machine| {
             if exchange.present() != call.mask {
-                machine.absent_source(call, exchange.present().trailing_ones() as usize);
+                machine.absent_source(
+                    Class::Error,
+                    call,
+                    exchange.present().trailing_ones() as usize,
+                );
             } else if machine.running.thread.lane() == 0 && multiply_adds > 0 {
                 machine.tally.count_tensor_work(call.site, multiply_adds as u64);
             }
@@ -100,7 +105,7 @@ impl At {
             return exchange.of(source)[0];
         }
         if !self.0.is_in_library() {
-            with_machine(|machine| machine.absent_source(call, source).is_warning = true);
+            with_machine(|machine| machine.absent_source(Class::Warning, call, source));
         }
         u32::from_ne_bytes([POISON; 4])
     }
