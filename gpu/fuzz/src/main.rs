@@ -12,7 +12,9 @@ use warplab_runtime::fatbin;
 const MAX_ARGUMENT_BYTES: usize = 1 << 16;
 
 #[cfg(fuzzing)]
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = try_input(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    try_input(bytes);
+});
 
 #[cfg(not(fuzzing))]
 fn main() -> std::io::Result<()> {
