@@ -144,13 +144,14 @@ fn of_integers(name: &str, decode: Decode) -> Option<Operation> {
 }
 
 fn without_instruction(name: &str) -> Option<Operation> {
+    type Run = fn(u64, u64, u64) -> u64;
     fn first_set(value: u64) -> u64 {
         if value == 0 { 0 } else { u64::from(value.trailing_zeros()) + 1 }
     }
     fn joined(high: u64, low: u64) -> u64 {
         high << 32 | U32.width().wrap(low)
     }
-    let (result, sources, run): (_, &[_], fn(u64, u64, u64) -> u64) = match name {
+    let (result, sources, run): (_, &[_], Run) = match name {
         "ffs" => (S32, &[S32], |a, _, _| first_set(U32.width().wrap(a))),
         "ffsll" => (S32, &[S64], |a, _, _| first_set(a)),
         "hadd" => (S32, &[S32; 2], |a, b, _| ((a as i32 as i64 + b as i32 as i64) >> 1) as u64),
@@ -189,56 +190,56 @@ fn sin_pi(x: f64) -> f64 {
 
 /// These are computed in `f64`, and rounded.
 fn mathematical(name: &str, ty: Type) -> Option<Operation> {
-    let (sources, run): (&[_], fn(f64, f64, f64) -> f64) = match name {
-        "sin" => (&[ty], |x, _, _| x.sin()),
-        "cos" => (&[ty], |x, _, _| x.cos()),
-        "tan" => (&[ty], |x, _, _| x.tan()),
-        "sinpi" => (&[ty], |x, _, _| sin_pi(x)),
-        "cospi" => (&[ty], |x, _, _| sin_pi(0.5 - remainder(x, 2.0).abs())),
-        "asin" => (&[ty], |x, _, _| x.asin()),
-        "acos" => (&[ty], |x, _, _| x.acos()),
-        "atan" => (&[ty], |x, _, _| x.atan()),
-        "sinh" => (&[ty], |x, _, _| x.sinh()),
-        "cosh" => (&[ty], |x, _, _| x.cosh()),
-        "tanh" => (&[ty], |x, _, _| x.tanh()),
-        "asinh" => (&[ty], |x, _, _| asinh(x)),
-        "acosh" => (&[ty], |x, _, _| acosh(x)),
-        "atanh" => (&[ty], |x, _, _| atanh(x)),
-        "exp" => (&[ty], |x, _, _| x.exp()),
-        "exp2" => (&[ty], |x, _, _| x.exp2()),
-        "exp10" => (&[ty], |x, _, _| 10f64.powf(x)),
-        "expm1" => (&[ty], |x, _, _| x.exp_m1()),
-        "log" => (&[ty], |x, _, _| x.ln()),
-        "log2" => (&[ty], |x, _, _| x.log2()),
-        "log10" => (&[ty], |x, _, _| x.log10()),
-        "log1p" => (&[ty], |x, _, _| x.ln_1p()),
-        "logb" => (&[ty], |x, _, _| logb(x)),
-        "rsqrt" => (&[ty], |x, _, _| x.sqrt().recip()),
-        "cbrt" => (&[ty], |x, _, _| x.cbrt()),
-        "rcbrt" => (&[ty], |x, _, _| x.cbrt().recip()),
-        "erf" => (&[ty], |x, _, _| erf(x)),
-        "erfc" => (&[ty], |x, _, _| erfc(x)),
-        "normcdf" => (&[ty], |x, _, _| erfc(-x / 2f64.sqrt()) / 2.0),
-        "lgamma" => (&[ty], |x, _, _| lgamma(x)),
-        "tgamma" => (&[ty], |x, _, _| tgamma(x)),
-        "round" => (&[ty], |x, _, _| x.round()),
-        "atan2" => (&[ty; 2], |y, x, _| y.atan2(x)),
-        "pow" => (&[ty; 2], |x, y, _| x.powf(y)),
-        "hypot" => (&[ty; 2], |x, y, _| x.hypot(y)),
-        "rhypot" => (&[ty; 2], |x, y, _| x.hypot(y).recip()),
-        "fmod" => (&[ty; 2], |x, y, _| x % y),
-        "remainder" => (&[ty; 2], |x, y, _| remainder(x, y)),
-        "fdim" => (&[ty; 2], |x, y, _| if x <= y { 0.0 } else { x - y }),
-        "powi" => (&[ty, S32], |x, n, _| x.powf(n)),
-        "ldexp" | "scalbn" => (&[ty, S32], |x, n, _| scalbn(x, n as i32)),
-        "norm3d" => (&[ty; 3], |x, y, z| x.hypot(y).hypot(z)),
-        "rnorm3d" => (&[ty; 3], |x, y, z| x.hypot(y).hypot(z).recip()),
+    let (sources, run): (&[_], fn(f64, f64) -> f64) = match name {
+        "sin" => (&[ty], |x, _| x.sin()),
+        "cos" => (&[ty], |x, _| x.cos()),
+        "tan" => (&[ty], |x, _| x.tan()),
+        "sinpi" => (&[ty], |x, _| sin_pi(x)),
+        "cospi" => (&[ty], |x, _| sin_pi(0.5 - remainder(x, 2.0).abs())),
+        "asin" => (&[ty], |x, _| x.asin()),
+        "acos" => (&[ty], |x, _| x.acos()),
+        "atan" => (&[ty], |x, _| x.atan()),
+        "sinh" => (&[ty], |x, _| x.sinh()),
+        "cosh" => (&[ty], |x, _| x.cosh()),
+        "tanh" => (&[ty], |x, _| x.tanh()),
+        "asinh" => (&[ty], |x, _| asinh(x)),
+        "acosh" => (&[ty], |x, _| acosh(x)),
+        "atanh" => (&[ty], |x, _| atanh(x)),
+        "exp" => (&[ty], |x, _| x.exp()),
+        "exp2" => (&[ty], |x, _| x.exp2()),
+        "exp10" => (&[ty], |x, _| 10f64.powf(x)),
+        "expm1" => (&[ty], |x, _| x.exp_m1()),
+        "log" => (&[ty], |x, _| x.ln()),
+        "log2" => (&[ty], |x, _| x.log2()),
+        "log10" => (&[ty], |x, _| x.log10()),
+        "log1p" => (&[ty], |x, _| x.ln_1p()),
+        "logb" => (&[ty], |x, _| logb(x)),
+        "rsqrt" => (&[ty], |x, _| x.sqrt().recip()),
+        "cbrt" => (&[ty], |x, _| x.cbrt()),
+        "rcbrt" => (&[ty], |x, _| x.cbrt().recip()),
+        "erf" => (&[ty], |x, _| erf(x)),
+        "erfc" => (&[ty], |x, _| erfc(x)),
+        "lgamma" => (&[ty], |x, _| lgamma(x)),
+        "tgamma" => (&[ty], |x, _| tgamma(x)),
+        "round" => (&[ty], |x, _| x.round()),
+        "atan2" => (&[ty; 2], |y, x| y.atan2(x)),
+        "pow" => (&[ty; 2], |x, y| x.powf(y)),
+        "hypot" => (&[ty; 2], |x, y| x.hypot(y)),
+        // The length itself could overflow.
+        "rhypot" => (&[ty; 2], |x, y| 0.5 / (0.5 * x).hypot(0.5 * y)),
+        "fmod" => (&[ty; 2], |x, y| x % y),
+        "remainder" => (&[ty; 2], |x, y| remainder(x, y)),
+        "fdim" => (&[ty; 2], |x, y| if x <= y { 0.0 } else { x - y }),
+        "powi" => (&[ty, S32], |x, n| x.powf(n)),
+        "ldexp" | "scalbn" => (&[ty, S32], |x, n| scalbn(x, n as i32)),
         _ => return to_integer(name, ty),
     };
     let (format, second_is_int) = (Format::of(ty), sources.get(1) == Some(&S32));
-    Some(Operation::new(ty, sources, move |a, b, c| {
-        let second = if second_is_int { f64::from(b as i32) } else { format.value(b) };
-        format.round(run(format.value(a), second, format.value(c)), Rounding::Nearest)
+    Some(Operation::new(ty, sources, move |a, b, _| {
+        // The system's functions may treat a signalling NaN apart, and a GPU's do not.
+        let value = |bits| if format.is_nan(bits) { f64::NAN } else { format.value(bits) };
+        let second = if second_is_int { f64::from(b as i32) } else { value(b) };
+        format.round(run(value(a), second), Rounding::Nearest)
     }))
 }
 
