@@ -28,7 +28,7 @@ pub fn profile(effort: Effort) -> Result<String> {
     for (package, settings) in packages.as_object().into_iter().flatten() {
         profile += &format!("[profile.dev.package.{package:?}]\n");
         let is_own = package != "*" && !from_registry.contains(package);
-        // No exercise runs as PTX here.
+        // No kernel runs as PTX here.
         let most = if package == "warplab-ptx" { 0 } else { most };
         for (name, value) in settings.as_object().into_iter().flatten() {
             let lowered = value.as_u64().filter(|_| is_own && name == "opt-level");
@@ -39,6 +39,10 @@ pub fn profile(effort: Effort) -> Result<String> {
     // Its experiments are small, and its code is not.
     if packages.get("appendix").is_none() {
         profile += "[profile.dev.package.appendix]\nopt-level = 0\n";
+    }
+    // It is small, and reads every handout.
+    if packages.get("course-leaks").is_none() {
+        profile += "[profile.dev.package.course-leaks]\nopt-level = 2\n";
     }
     Ok(profile)
 }

@@ -58,7 +58,8 @@ impl Workbench {
         Ok(fs::write(self.home.join(".cargo/config.toml"), thrift::profile(effort)?)?)
     }
 
-    /// A program that starts in the staged course, on a machine without a GPU or `rust-src`.
+    /// A program that starts in the staged course, on a machine without a GPU, `rust-src` or a
+    /// compiler of C++.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         let is_inherited = |name: &str| {
@@ -81,6 +82,7 @@ impl Workbench {
             .env("RUST_BACKTRACE", "0")
             .env("RUST_SRC_PATH", self.home.join("absent"))
             .env("WARPLAB_BACKEND", "emulator")
+            .env("WARPLAB_CPP_COMPILER", self.home.join("absent"))
             // Unoptimised code on a busy machine has not hung.
             .env("WARPLAB_TIMEOUT", "300");
         command

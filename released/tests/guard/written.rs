@@ -115,12 +115,13 @@ fn marked_class_rubric_and_submission_open() -> Result<()> {
         marks.write(&out)?;
         today.bench.stage(&today.source, Effort::None)?;
         today.grade(&record, &out).text()?;
-        require_same_marks(&released, &Tree::read(&out)?, false)?;
+        let today_marks = with_cpp_waiting_for_a_gpu(Tree::read(&out)?);
+        require_same_marks(&released, &today_marks, false)?;
 
         // In the place of today's results, the released ones give the released marks and reports.
-        for path in Tree::read(&out)?.within("results").files.into_keys() {
+        for (path, bytes) in today_marks.within("results").files {
             let path = out.join("results").join(path);
-            let fresh = read_json(&path)?;
+            let fresh = serde_json::from_slice(&bytes)?;
             let twin = released.within("results").files.into_values().find(|bytes| {
                 serde_json::from_slice(bytes).is_ok_and(|old| verdicts(&old) == verdicts(&fresh))
             });
@@ -140,6 +141,18 @@ fn marked_class_rubric_and_submission_open() -> Result<()> {
         assert_eq!([&row["total"], &row["pending"], &row["name"]], ["8", "3", "Late Student"]);
         Ok(())
     })
+}
+
+/// The release left C++ pending until a GPU ran it. Today a compiler is enough, and the guard has none.
+fn with_cpp_waiting_for_a_gpu(mut marks: Tree) -> Tree {
+    for bytes in marks.files.values_mut() {
+        let text = String::from_utf8_lossy(bytes)
+            .replace("needs-compiler", "needs-gpu")
+            .replace("needs a compiler", "needs a GPU")
+            .replace("run with a CUDA compiler", "run on a GPU");
+        *bytes = text.into_bytes();
+    }
+    marks
 }
 
 /// Versions and reports can agree only where the marks come from the `same_results`.
