@@ -103,6 +103,7 @@ pub fn assemble(mut code: Code, has_products: bool) -> Routine {
     if has_products {
         sums::watch(&mut code);
     }
+    renumber(&mut code, &flow);
 
     let mut routine = Routine { local_bytes: code.local_bytes, ..Routine::default() };
     for found in &flow.loops {
@@ -143,6 +144,29 @@ pub fn assemble(mut code: Code, has_products: bool) -> Routine {
     }
     let registers = code.registers.0.iter().map(|constant| constant.unwrap_or(POISON)).collect();
     Routine { registers, parameters: code.parameters, results: code.results, ..routine }
+}
+
+/// Drops the registers that are no longer used, which are most. Every call has to fill those that are left.
+fn renumber(code: &mut Code, flow: &Flow) {
+    let Code { blocks, registers, parameters, results, .. } = code;
+    let old = std::mem::take(&mut registers.0);
+    let mut numbers = vec![None; old.len()];
+    let mut rename = |register: &mut Register| {
+        *register = *numbers[register.index()].get_or_insert_with(|| {
+            registers.0.push(old[register.index()]);
+            Register(registers.0.len() as u32 - 1)
+        });
+    };
+    (0..Register::FIXED as u32).for_each(|fixed| rename(&mut Register(fixed)));
+    parameters.iter_mut().chain(results).for_each(&mut rename);
+    for &block in &flow.order {
+        for Statement { inputs, outputs, .. } in &mut blocks[block].statements {
+            inputs.iter_mut().chain(outputs).for_each(&mut rename);
+        }
+        if let Ending::Branch(register) | Ending::Table(register) = &mut blocks[block].ending {
+            rename(register);
+        }
+    }
 }
 
 /// Lets each branch to a block that only jumps on go straight there.

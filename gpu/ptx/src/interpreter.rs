@@ -1,5 +1,8 @@
 //! Runs one thread of a kernel.
 
+use std::cell::RefCell;
+use std::mem::take;
+
 use warplab_emulator::thread::raw::Access;
 use warplab_emulator::thread::{self, At};
 use warplab_emulator::{Finding, Kind};
@@ -8,7 +11,7 @@ use crate::addresses::{self, Pointee};
 use crate::assemble::{Loop, Operands, Operation};
 use crate::code::Register;
 use crate::program::Instance;
-use crate::step::{Launched, MAX_LOCAL_BYTES, POISON, Step, Thread};
+use crate::step::{Launched, Local, MAX_LOCAL_BYTES, POISON, Step, Thread};
 
 /// A GPU's stack has 1 KiB unless the host asks for more, so it overflows long before this.
 const MAX_CALL_DEPTH: usize = 1024;
@@ -41,15 +44,24 @@ struct Interpreter<'a> {
     registers: Vec<u64>,
     /// Holds the operands of an effect.
     scratch: Vec<u64>,
+    /// Holds the position for a census.
+    position: Vec<u32>,
+}
+
+/// The vectors of a thread that has ended. Allocating them anew would take a fifth of a short thread's time.
+type Spare = (Local, Vec<Frame>, Vec<u64>, Vec<u64>, Vec<u32>);
+
+thread_local! {
+    static SPARES: RefCell<Vec<Spare>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn run(launched: &Launched, kernel: &'static Instance) {
-    let mut interpreter = Interpreter {
-        thread: Thread::new(launched),
-        frames: Vec::new(),
-        registers: Vec::new(),
-        scratch: Vec::new(),
-    };
+    // A destructor of C++ can launch a kernel after this thread has lost its own values.
+    let spare = SPARES.try_with(|spares| spares.borrow_mut().pop()).ok().flatten();
+    let (local, frames, mut registers, scratch, position) = spare.unwrap_or_default();
+    registers.clear();
+    let thread = Thread::new(launched, local);
+    let mut interpreter = Interpreter { thread, frames, registers, scratch, position };
     interpreter.enter(kernel, 0, 0);
     while !interpreter.frames.is_empty() {
         match interpreter.resume() {
@@ -59,6 +71,10 @@ pub fn run(launched: &Launched, kernel: &'static Instance) {
             Pause::Exit => interpreter.frames.clear(),
         }
     }
+    let Interpreter { thread, frames, registers, scratch, position } = &mut interpreter;
+    let spare =
+        (take(&mut thread.local), take(frames), take(registers), take(scratch), take(position));
+    let _ = SPARES.try_with(|spares| spares.borrow_mut().push(spare));
 }
 
 /// A hash of both whose low half is free.
@@ -256,7 +272,8 @@ impl Interpreter<'_> {
     }
 
     fn take_census(&mut self, operands: &Operands) {
-        let mut position = Vec::new();
+        let mut position = take(&mut self.position);
+        position.clear();
         for frame in &self.frames {
             position.extend(
                 self.loops_of(frame)
@@ -267,6 +284,7 @@ impl Interpreter<'_> {
         let &Frame { instance, base, .. } = self.innermost();
         let lanes = At(instance.site(operands.origin)).active_lanes(&position);
         self.registers[base + operands.outputs[0].index()] = lanes.into();
+        self.position = position;
     }
 }
 

@@ -33,8 +33,13 @@ pub struct Thread<'a> {
     pub carry: u64,
     pub products: InFlight,
     clock: u64,
-    /// The local memory of all calls in progress, and the part that each has.
-    local: Vec<u8>,
+    pub local: Local,
+}
+
+/// The local memory of all calls in progress, and the part that each has.
+#[derive(Default)]
+pub struct Local {
+    bytes: Vec<u8>,
     frames: Vec<Range<usize>>,
 }
 
@@ -88,7 +93,9 @@ impl Step<'_, '_> {
 }
 
 impl<'a> Thread<'a> {
-    pub fn new(launched: &'a Launched) -> Self {
+    pub fn new(launched: &'a Launched, mut local: Local) -> Self {
+        local.bytes.clear();
+        local.frames.clear();
         raw::declare_arrays(&launched.layout.arrays);
         Self {
             launched,
@@ -96,8 +103,7 @@ impl<'a> Thread<'a> {
             carry: 0,
             products: InFlight::default(),
             clock: 0,
-            local: Vec::new(),
-            frames: Vec::new(),
+            local,
         }
     }
 
@@ -110,18 +116,18 @@ impl<'a> Thread<'a> {
 
     /// Returns the address of a new call's local memory.
     pub fn push_frame(&mut self, bytes: usize) -> u64 {
-        let start = self.local.len();
-        self.local.resize(start + bytes, POISON as u8);
-        self.frames.push(start..start + bytes);
-        addresses::of_frame(self.frames.len() - 1)
+        let start = self.local.bytes.len();
+        self.local.bytes.resize(start + bytes, POISON as u8);
+        self.local.frames.push(start..start + bytes);
+        addresses::of_frame(self.local.frames.len() - 1)
     }
 
     pub fn pop_frame(&mut self) {
-        self.local.truncate(self.frames.pop().map_or(0, |frame| frame.start));
+        self.local.bytes.truncate(self.local.frames.pop().map_or(0, |frame| frame.start));
     }
 
     pub fn local_bytes(&self) -> usize {
-        self.local.len()
+        self.local.bytes.len()
     }
 
     /// The memory at a generic address, if other threads can reach it too.
@@ -199,7 +205,14 @@ impl<'a> Thread<'a> {
     fn store_own(&mut self, access: &Access, address: u64, bits: u128) {
         let width = usize::from(access.width);
         match self.local_range(address, width) {
-            Some(range) => self.local[range].copy_from_slice(&bits.to_le_bytes()[..width]),
+            Some(range) => match &mut self.local.bytes[range] {
+                // A copy of a known length needs no call.
+                bytes @ [_, _, _, _] => bytes.copy_from_slice(&(bits as u32).to_le_bytes()),
+                bytes @ [_, _, _, _, _, _, _, _] => {
+                    bytes.copy_from_slice(&(bits as u64).to_le_bytes())
+                }
+                bytes => bytes.copy_from_slice(&bits.to_le_bytes()[..width]),
+            },
             None => outside_own_memory(At(access.site), address),
         }
     }
@@ -219,14 +232,14 @@ impl<'a> Thread<'a> {
             Pointee::Parameter(offset) => {
                 self.launched.parameters.get(offset as usize..)?.get(..len)
             }
-            _ => self.local.get(self.local_range(address, len)?),
+            _ => self.local.bytes.get(self.local_range(address, len)?),
         }
     }
 
     #[inline(always)]
     fn local_range(&self, address: u64, len: usize) -> Option<Range<usize>> {
         let Pointee::Local { depth, offset } = addresses::pointee(address) else { return None };
-        let frame = self.frames.get(depth)?;
+        let frame = self.local.frames.get(depth)?;
         let start = frame.start + usize::try_from(offset).ok()?;
         (start + len <= frame.end).then_some(start..start + len)
     }

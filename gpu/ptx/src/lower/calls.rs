@@ -5,6 +5,7 @@ use warplab_emulator::{Finding, Kind};
 
 use super::arithmetic::insertion;
 use super::builder::{Builder, Home, Lack, Result};
+use super::inline::is_short_leaf;
 use crate::addresses::Window;
 use crate::code::{Action, Register, Transfer, extended};
 use crate::step::MAX_LOCAL_BYTES;
@@ -13,8 +14,8 @@ use crate::{layout, names, printf};
 
 const WORD_BYTES: usize = 8;
 
-/// A parameter's registers, and a byte's offset within them.
-pub struct PlaceInWords(Vec<Register>, usize);
+/// A parameter's registers, a byte's offset within them, and the parameter's size.
+pub struct PlaceInWords(Vec<Register>, usize, usize);
 
 impl PlaceInWords {
     /// The register that holds the `position`th number from here on, and that number's first byte in it.
@@ -99,7 +100,7 @@ impl Builder {
     pub(super) fn place_in_words(&self, address: &Operand) -> Option<PlaceInWords> {
         let (&Operand::Variable(own), offset) = address.base_and_offset()? else { return None };
         let Home::Words(words) = &self.homes[own] else { return None };
-        Some(PlaceInWords(words.clone(), offset as usize))
+        Some(PlaceInWords(words.clone(), offset as usize, self.function.variables[own].bytes))
     }
 
     pub(super) fn read_words(
@@ -130,7 +131,10 @@ impl Builder {
     ) -> Result<()> {
         for (position, &value) in values.iter().enumerate() {
             let (word, at) = place.number(position, bytes)?;
-            self.emit(insertion(at, bytes), vec![word, value], vec![word]);
+            match bytes >= place.2.min(WORD_BYTES) && at == 0 {
+                true => self.emit(Action::Move, vec![value], vec![word]),
+                false => self.emit(insertion(at, bytes), vec![word, value], vec![word]),
+            }
         }
         Ok(())
     }
@@ -165,9 +169,16 @@ impl Builder {
         if let Operand::Name(name) = *callee
             && let Name::Outer(name, _) = &self.function.names[name]
             && let Some(&Symbol::Function(position)) = module.symbols.get(name)
-            && module.functions[position].body.is_none()
         {
-            return self.call_system(name, inputs, outputs);
+            let function = &module.functions[position];
+            if function.body.is_none() {
+                return self.call_system(name, inputs, outputs);
+            }
+            let short =
+                is_short_leaf(function).then(|| super::lower(self.image, self.layout, position));
+            if short.and_then(|code| self.inline(code, &inputs, &outputs)).is_some() {
+                return Ok(());
+            }
         }
         inputs.insert(0, self.value(callee, WORD_BYTES)?);
         self.emit(Action::Call, inputs, outputs);

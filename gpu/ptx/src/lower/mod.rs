@@ -9,6 +9,7 @@ mod barriers;
 mod builder;
 mod calls;
 mod guesses;
+mod inline;
 mod matrices;
 mod memory;
 mod products;
