@@ -7,34 +7,16 @@
 pub mod fatbin;
 
 mod build;
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+mod elsewhere;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod linux;
 mod rejection;
 
 pub use build::Build;
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+use elsewhere as system;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+use linux as system;
 pub use rejection::CompileError;
-
-cfg_select! {
-    all(target_os = "linux", target_env = "gnu") => {
-        mod api;
-        mod call;
-        mod entry_points;
-        mod failure;
-        mod files;
-        mod guard;
-        mod lines;
-        mod modules;
-        mod program;
-        mod signals;
-        mod state;
-        mod system_calls;
-        mod unread;
-
-        use program as system;
-    }
-    _ => {
-        mod elsewhere;
-
-        use elsewhere as system;
-    }
-}
-
 pub use system::{end_run, load, on_crash, run_main};

@@ -24,12 +24,18 @@ const LEAST_PAGE_BYTES: usize = 4096;
 pub(super) struct AtOnce {
     pub unawaited_fault: Option<Error>,
     pub awaited_prints: String,
+    shares_atomics: bool,
 }
 
 impl Device {
     /// From now on, work runs when it is queued. The host still sees its faults and prints only when it waits.
     pub fn run_work_at_once(&mut self) {
         self.at_once = Some(AtOnce::default());
+    }
+
+    /// From now on, the host may touch what kernels access atomically, as it may if their scope is the system.
+    pub fn share_atomics_with_host(&mut self) {
+        self.at_once.iter_mut().for_each(|at_once| at_once.shares_atomics = true);
     }
 
     /// What kernels printed up to the host's last wait, if work runs at once.
@@ -102,8 +108,10 @@ impl Device {
 
         let watched =
             self.history.iter().rev().filter(|done| done.shared.iter().any(|span| span.own == own));
-        let mut touches =
-            watched.flat_map(|done| done.touches.iter().map(move |touch| (done, touch)));
+        let shares_atomics = self.at_once.as_ref().is_some_and(|at_once| at_once.shares_atomics);
+        let mut touches = watched
+            .flat_map(|done| done.touches.iter().map(move |touch| (done, touch)))
+            .filter(|(_, touch)| !(shares_atomics && touch.action == Action::Atomic));
         let conflict =
             touches.find_map(|(done, touch)| Some((done, touch, access.first_conflict(touch)?)));
         let Some((done, touch, byte)) = conflict.filter(|_| len > 0) else { return false };

@@ -14,6 +14,8 @@ __global__ void add(int* x, int amount) {
     x[threadIdx.x] += amount;  //~ a_use_after_a_free_in_stream_order: out-of-bounds
 }
 
+__global__ void count_with_host(int *x) { atomicAdd_system(x, 1); }
+
 __global__ void scale_totals() {
     total *= factors[0];
     shared_total *= factors[1];
@@ -117,6 +119,17 @@ CASE(symbols) {
     OK(cudaMemcpyFromSymbol(&value, total, sizeof value));
     OK(cudaGetSymbolSize(&bytes, factors));
     REQUIRE(value == 11 && shared_total == 80 && bytes == 8);
+}
+
+CASE(the_host_shares_an_atomic) {
+    int *x;
+    OK(cudaMallocManaged(&x, sizeof(int)));
+    *x = 0;
+    count_with_host<<<1, 32>>>(x);
+    __sync_fetch_and_add(x, 100);
+    OK(cudaDeviceSynchronize());
+    REQUIRE(*x == 132);
+    OK(cudaFree(x));
 }
 
 CASE(attributes_and_occupancy) {

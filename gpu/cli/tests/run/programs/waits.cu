@@ -17,6 +17,10 @@ __global__ void move(const int* from, int* to) {
     *to = *from;  //~ an_early_write_to_a_kernels_input: missing-sync
 }
 
+__global__ void count(int *x) {
+    atomicAdd(x, 1);  //~ an_early_read_of_an_atomic_sum: missing-sync
+}
+
 cudaStream_t stream_with(unsigned flags) {
     cudaStream_t stream;
     OK(cudaStreamCreateWithFlags(&stream, flags));
@@ -180,6 +184,12 @@ CASE(an_early_read_of_mapped_memory) {
     const Pinned x;
     put<<<1, 1>>>(x.data, 5);
     REQUIRE(x.data[0] <= 5);
+}
+
+CASE(an_early_read_of_an_atomic_sum) {
+    const Managed x;
+    count<<<1, 32>>>(x.data);
+    REQUIRE(x.data[0] <= 32);
 }
 
 CASE(an_early_write_to_a_kernels_input) {

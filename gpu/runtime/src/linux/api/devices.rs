@@ -2,8 +2,8 @@
 
 use warplab_emulator::limits;
 
-use crate::call::{Call, Out, give};
-use crate::failure::{Code, Outcome, require};
+use crate::linux::call::{Call, Out, give};
+use crate::linux::failure::{Code, Outcome, require};
 
 /// The numbers of `cudaLimit`, and what each is at first on an H100.
 const LIMITS: [usize; 7] = [1024, 8_650_752, 8 << 20, 2, 2048, 64, 0];

@@ -5,7 +5,7 @@ use std::ffi::c_ulong;
 use warplab_emulator::{Finding, Kind, Site};
 use warplab_findings::read_source;
 
-use crate::failure;
+use super::failure;
 
 /// The failures whose status the program threw away, and has not asked for since.
 #[derive(Default)]

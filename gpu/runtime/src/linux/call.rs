@@ -8,9 +8,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use warplab_emulator::{Caller, Device, Site, Unsupported, device};
 
-use crate::failure::{Code, Failure, Outcome};
-use crate::lines;
-use crate::state::State;
+use super::failure::{Code, Failure, Outcome};
+use super::lines;
+use super::state::State;
 
 thread_local! {
     static LAST_ERROR: Cell<u32> = const { Cell::new(0) };

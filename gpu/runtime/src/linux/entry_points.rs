@@ -8,13 +8,14 @@ use std::slice;
 
 use warplab_emulator::MemoryKind::{Device, Pinned, Unified};
 
-use crate::api::copies::{Copy3d, DEVICE_TO_DEVICE};
-use crate::api::launches::{self, Configuration, Dim3, Extended, KernelAttributes};
-use crate::api::memory::{Extent, Pitched, PointerAttributes};
-use crate::api::{devices, streams};
-use crate::call::{self, Out, give};
-use crate::failure::{self, Code, Failure, require};
-use crate::{fatbin, lines};
+use super::api::copies::{Copy3d, DEVICE_TO_DEVICE};
+use super::api::launches::{self, Configuration, Dim3, Extended, KernelAttributes};
+use super::api::memory::{Extent, Pitched, PointerAttributes};
+use super::api::{devices, streams};
+use super::call::{self, Out, give};
+use super::failure::{self, Code, Failure, require};
+use super::lines;
+use crate::fatbin;
 
 /// Each row is a signature, and what `$call` does for it. The `others` are written out below.
 macro_rules! entry_points {

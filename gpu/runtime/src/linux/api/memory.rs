@@ -7,9 +7,9 @@ use std::ptr::NonNull;
 use warplab_emulator::{Finding, Kind, MemoryKind, Site};
 use warplab_findings::words::count;
 
-use crate::call::{Call, Out};
-use crate::failure::{Code, Outcome, require};
-use crate::state::Allocation;
+use crate::linux::call::{Call, Out};
+use crate::linux::failure::{Code, Outcome, require};
+use crate::linux::state::Allocation;
 
 /// A pitched allocation's rows start at multiples of this, as on an H100.
 const PITCH_ALIGNMENT: usize = 512;

@@ -12,10 +12,8 @@ use libloading::Library;
 use libloading::os::unix;
 use warplab_emulator::Finding;
 
-use crate::guard::Guard;
-pub use crate::signals::on_crash;
-pub use crate::system_calls::NAMES as SYSTEM_CALLS;
-use crate::{call, entry_points, files, lines, signals, system_calls};
+use super::guard::Guard;
+use super::{call, entry_points, files, lines, signals, system_calls};
 
 /// The shim lies beside its library, under that name with this ending.
 pub const SHIM_ENDING: &str = "shim.so";

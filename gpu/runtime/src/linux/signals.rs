@@ -11,7 +11,7 @@ use std::{mem, ptr};
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, siginfo_t, ucontext_t};
 use warplab_emulator::{Finding, Kind, MemoryKind, Site, is_device_address};
 
-use crate::{call, lines};
+use super::{call, lines};
 
 /// A stack that has overflowed has no room for a handler.
 const HANDLER_STACK_BYTES: usize = 1 << 20;

@@ -14,7 +14,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use warplab_emulator::Caller;
 
-use crate::files;
+use super::files;
 
 #[derive(Default)]
 struct Lines {

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use warplab_emulator::{Device, Language};
 use warplab_ptx::{Kernel, Loaded, Module};
 
-use crate::failure::{Code, Failure, Outcome};
-use crate::{fatbin, files};
+use super::failure::{Code, Failure, Outcome};
+use super::files;
+use crate::fatbin;
 
 #[derive(Default)]
 pub struct Modules {
@@ -69,6 +70,9 @@ impl Modules {
         let text = ptx.map_err(|why| unreadable(&why))?;
         let mut module = Module::parse(text).map_err(|why| unreadable(&why))?;
         module.rename_files(files::users);
+        if has_system_atomics(text) {
+            device.share_atomics_with_host();
+        }
         let loaded = loaded.insert(module.load(device, Language::Cpp)?);
         for (name, pointer) in managed {
             let (address, _) = loaded.variable(name).ok_or_else(|| missing(name))?;
@@ -116,6 +120,12 @@ impl Modules {
         };
         self.load(unit, device)?.variable(&name).ok_or_else(|| missing(&name))
     }
+}
+
+fn has_system_atomics(ptx: &str) -> bool {
+    let opcode = |(at, _)| ptx[..at].rsplit(char::is_whitespace).next().unwrap_or_default();
+    let mut opcodes = ptx.match_indices(".sys").map(opcode);
+    opcodes.any(|opcode| matches!(opcode.split('.').next(), Some("atom" | "red" | "ld" | "st")))
 }
 
 fn missing(name: &str) -> Failure {

@@ -8,8 +8,8 @@ use std::slice;
 
 use libc::{FILE, iovec, off_t};
 
-use crate::failure::Failure;
-use crate::{call, lines};
+use super::failure::Failure;
+use super::{call, lines};
 
 macro_rules! intercept {
     ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $access:ident $buffers:expr;)*) => {

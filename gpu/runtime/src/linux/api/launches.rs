@@ -7,9 +7,9 @@ use std::slice;
 use warplab_emulator::{Caller, Kind, MemoryKind, Shape, limits};
 use warplab_ptx::{Kernel, Request};
 
-use crate::call::Call;
-use crate::failure::{Code, Failure, Outcome, require};
-use crate::modules::Settings;
+use crate::linux::call::Call;
+use crate::linux::failure::{Code, Failure, Outcome, require};
+use crate::linux::modules::Settings;
 
 /// The values of `cudaFuncAttribute` that have a meaning here.
 const MAX_DYNAMIC_SHARED: u32 = 8;

@@ -5,8 +5,8 @@ use std::{ptr, slice};
 use warplab_emulator::{MemoryKind, StreamId, is_device_address};
 
 use super::memory::{Extent, Pitched};
-use crate::call::Call;
-use crate::failure::{Code, Failure, Outcome, require};
+use crate::linux::call::Call;
+use crate::linux::failure::{Code, Failure, Outcome, require};
 
 /// The values of `cudaMemcpyKind`.
 const HOST_TO_DEVICE: u32 = 1;

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use warplab_emulator::{Caller, EventId, MemoryKind, StreamId};
 
-use crate::guard::Guard;
-use crate::modules::Modules;
-use crate::unread::Unread;
+use super::guard::Guard;
+use super::modules::Modules;
+use super::unread::Unread;
 
 #[derive(Default)]
 pub struct State {

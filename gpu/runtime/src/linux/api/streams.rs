@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use warplab_emulator::StreamId;
 
-use crate::call::Call;
-use crate::failure::{Code, Failure, Outcome, require};
-use crate::state::{Event, Stream};
+use crate::linux::call::Call;
+use crate::linux::failure::{Code, Failure, Outcome, require};
+use crate::linux::state::{Event, Stream};
 
 /// The built-in streams, beside 0.
 const LEGACY: usize = 1;
