@@ -69,6 +69,7 @@ pub(super) struct Machine {
     pub name: &'static str,
     pub caller: Caller,
     pub language: Language,
+    pub is_interpreted: bool,
     pub grid_shape: Shape,
     pub block_shape: Shape,
     /// `thread_idx()` of each thread of a block.
@@ -115,6 +116,7 @@ impl Machine {
             name: launch.name,
             caller: front_end.caller,
             language: front_end.language,
+            is_interpreted: front_end.is_interpreted,
             grid_shape: launch.grid,
             block_shape,
             thread_indices: (0..block_shape.count())

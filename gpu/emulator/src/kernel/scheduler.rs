@@ -19,6 +19,8 @@ use crate::{catch_panic, progress};
 pub(super) const FUEL: u32 = 128;
 /// A block that keeps the processor for some turns finds its threads' stacks still in the cache.
 const MAX_TURNS_IN_A_ROW: u32 = 16;
+/// Likewise for a warp of interpreted threads, which have registers to keep there too.
+const MAX_WARP_CALLS_IN_A_ROW: u32 = 16;
 /// Switching to a thread takes about as long as this many loop iterations.
 const STEPS_PER_TURN: u64 = 4;
 /// Address space, not memory: only the pages that a thread touches are committed.
@@ -85,7 +87,9 @@ impl Scheduler<'_> {
             turns_left -= 1;
             let slot = resident[pick];
             self.rng.shuffle(&mut warps);
-            warps.iter().for_each(|&warp| self.run_warp(slot, warp));
+            for &warp in &warps {
+                (0..MAX_WARP_CALLS_IN_A_ROW).all(|_| self.run_warp(slot, warp));
+            }
 
             let must_stop = with_machine(|machine| {
                 if machine.settle_block(slot) {
@@ -108,7 +112,8 @@ impl Scheduler<'_> {
         }
     }
 
-    fn run_warp(&mut self, slot: usize, index: usize) {
+    /// Returns whether the warp is to go on at once.
+    fn run_warp(&mut self, slot: usize, index: usize) -> bool {
         let ready = with_machine(|machine| {
             let warp = &mut machine.blocks[slot].warps[index];
             machine.requests.start_warp(&mut warp.open_requests);
@@ -116,6 +121,7 @@ impl Scheduler<'_> {
         });
         lanes(ready).for_each(|lane| self.run_thread(slot, index * WARP_SIZE + lane));
         with_machine(|machine| {
+            let waiting = machine.blocks[slot].warps[index].in_warp_call;
             machine.complete_warp_calls(slot, index);
             let block = machine.blocks[slot].number;
             let warp = &mut machine.blocks[slot].warps[index];
@@ -127,7 +133,8 @@ impl Scheduler<'_> {
                 }
             };
             machine.requests.end_warp(unfinished, &mut warp.open_requests, issue);
-        });
+            machine.is_interpreted && waiting & warp.ready != 0 && !machine.faults.halted
+        })
     }
 
     fn run_thread(&mut self, slot: usize, thread: usize) {
