@@ -189,6 +189,23 @@ fn new_writes_a_program_once_and_updates_and_handouts_leave_it_alone() {
 }
 
 #[test]
+fn new_writes_a_program_in_cpp_and_run_takes_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    let student = origin().hand_out(&scratch.path().join("student"), "--labs lab0-setup");
+    student.lab("new mine --cuda");
+    let (status, said) = student.try_lab("new mine.cu");
+    assert!(status == 2 && said.contains("exists already"), "{said}");
+    if !cfg!(target_os = "linux") || warplab_system::toolkit::nvcc().is_none() {
+        return eprintln!("skipped: there is no nvcc");
+    }
+    let ran = run(student.0.join("playground/mine.cu").to_str().unwrap(), &["-DUNUSED"]);
+    assert_eq!(
+        (ran.summary().as_str(), ran.stdout.as_str()),
+        ("0 0", "y starts with 63, 62, 61, 60\n")
+    );
+}
+
+#[test]
 fn the_prefixes_of_next_still_name_it() {
     for prefix in ["n", "ne", "nex"] {
         assert!(origin().lab(&format!("{prefix} --help")).contains("cargo lab next"));

@@ -17,7 +17,7 @@ pub struct Operation {
 }
 
 /// A stream; 0 is the default one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StreamId(pub usize);
 
 impl StreamId {

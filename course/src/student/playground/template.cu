@@ -9,7 +9,7 @@
 constexpr int THREADS = 64;
 
 // Each block reverses its own part of `x`, by way of shared memory.
-__global__ void reverse(const float *x, float *y) {
+__global__ void reverse(const float* x, float* y) {
     const int t = threadIdx.x;
     const int i = blockIdx.x * THREADS + t;
     __shared__ float tile[THREADS];

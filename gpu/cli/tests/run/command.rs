@@ -56,6 +56,26 @@ fn watch_finds_the_race_when_the_templates_barrier_is_deleted() {
 }
 
 #[test]
+fn a_crash_is_explained_and_nvcc_gets_its_options() {
+    let Some(user) = User::new() else { return };
+    // The launch and the fill race only if the default stream is the thread's own.
+    let main = "__global__ void put(int *x) { *x = 1; }\n\
+        void overflow() { volatile char large[1 << 30]; large[0] = 1; }\n\
+        int main() {\n\
+            int *x;\n\
+            cudaStream_t other;\n\
+            cudaMalloc(&x, 4), cudaStreamCreate(&other);\n\
+            put<<<1, 1, 0, other>>>(x), cudaMemset(x, 0, 4);\n\
+            overflow();\n\
+        }\n";
+    user.write("main.cu", main);
+    let ran = user.run(&["main.cu", "--nvcc", "--default-stream=per-thread"]);
+    assert_eq!(ran.json["findings"][0]["kind"], "data-race", "{}", ran.stderr);
+    assert_eq!([&ran.json["exit"], &ran.json["crash"]["line"]], [139, 2]);
+    assert!(ran.stderr.contains("stack overflowed") || !cfg!(target_arch = "x86_64"));
+}
+
+#[test]
 fn what_cannot_run_gets_its_cause_and_the_status_2() {
     let Some(user) = User::new() else { return };
     user.write("typo.cu", "__global__ void f() {\n    undeclared = 1;\n}\n");

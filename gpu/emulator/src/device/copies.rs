@@ -29,7 +29,7 @@ impl Device {
         self.note_pageable(&what, &origin, stream);
         let transfer = Transfer { from: Source::Staged(bytes.to_vec()), to, len };
         let work = Work::Transfer { transfer, crosses_bus: false, promised: None };
-        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, origin, work)?;
+        self.enqueue(stream.unwrap_or(self.plain_stream), &what, origin, work)?;
         self.wait_if_plain(stream)
     }
 
@@ -45,7 +45,7 @@ impl Device {
         self.memory.span(from, to.len())?;
         let what = self.count_copy(to.len(), false, HostMemory::Pageable);
         self.note_pageable(&what, &origin, stream);
-        let stream = stream.unwrap_or(StreamId::DEFAULT);
+        let stream = stream.unwrap_or(self.plain_stream);
         let queued = self.place(stream, &what, origin)?;
         self.wait_for_stream(stream)?;
 
@@ -96,7 +96,7 @@ impl Device {
             allocation.bytes(range).fill(POISON);
         }
         let work = Work::Transfer { transfer, crosses_bus, promised };
-        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, self.origin(), work)?;
+        self.enqueue(stream.unwrap_or(self.plain_stream), &what, self.origin(), work)?;
         self.wait_if_plain(stream)
     }
 
@@ -124,7 +124,7 @@ impl Device {
         let transfer = Transfer { from: Source::Pattern(pattern.to_vec()), to, len };
         let work = Work::Transfer { transfer, crosses_bus: false, promised: None };
         let what = format!("the fill of {len} bytes");
-        self.enqueue(stream.unwrap_or(StreamId::DEFAULT), &what, self.origin(), work)?;
+        self.enqueue(stream.unwrap_or(self.plain_stream), &what, self.origin(), work)?;
         if on_device { Ok(()) } else { self.wait_if_plain(stream) }
     }
 
@@ -158,7 +158,7 @@ impl Device {
 
     fn wait_if_plain(&mut self, stream: Option<StreamId>) -> Result<(), Error> {
         match stream {
-            None => self.wait_for_stream(StreamId::DEFAULT),
+            None => self.wait_for_stream(self.plain_stream),
             Some(_) => Ok(()),
         }
     }

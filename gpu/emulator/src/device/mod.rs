@@ -63,6 +63,8 @@ pub struct Device {
     at_once: Option<AtOnce>,
     /// The line of the host's call in progress, unless the stack has to say.
     caller: Option<Caller>,
+    /// Where plain copies and fills go.
+    plain_stream: StreamId,
     host_visible: Vec<(String, Origin)>,
     pageable_copies: Vec<(String, Origin)>,
     /// A kernel's fault. As on a GPU, every later call fails with it.
@@ -151,6 +153,11 @@ impl Device {
     /// Names the line that makes the calls from now on. `None` leaves it to the stack, which knows only Rust.
     pub fn set_caller(&mut self, caller: Option<Caller>) {
         self.caller = caller;
+    }
+
+    /// Sends plain copies and fills to this stream from now on, in place of the default one.
+    pub fn set_plain_stream(&mut self, stream: StreamId) {
+        self.plain_stream = stream;
     }
 
     fn origin(&self) -> Origin {

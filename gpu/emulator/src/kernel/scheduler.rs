@@ -149,7 +149,7 @@ impl Scheduler<'_> {
         let result = place.get_or_insert_with(start).resume(());
         let has_returned = result == CoroutineResult::Return(());
         if has_returned && let Some(finished) = place.take() {
-            SPARE_STACKS.with_borrow_mut(|spare| spare.push(finished.into_stack()));
+            spare_stack(finished.into_stack());
         }
         with_machine(|machine| machine.switch_away(has_returned));
     }
@@ -161,16 +161,22 @@ impl Scheduler<'_> {
                 let Some(mut coroutine) = coroutine else { continue };
                 try_with_machine(|machine| machine.switch_to(slot, thread));
                 coroutine.force_unwind();
-                SPARE_STACKS.with_borrow_mut(|spare| spare.push(coroutine.into_stack()));
+                spare_stack(coroutine.into_stack());
             }
         }
         with_machine(Machine::report_timeout);
     }
 }
 
+/// A destructor of C++ can launch a kernel after this thread has lost its spare stacks.
+#[inline(always)]
+fn spare_stack(stack: DefaultStack) {
+    let _ = SPARE_STACKS.try_with(|spare| spare.borrow_mut().push(stack));
+}
+
 #[inline(always)]
 fn take_stack() -> DefaultStack {
-    SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+    SPARE_STACKS.try_with(|spare| spare.borrow_mut().pop()).ok().flatten().unwrap_or_else(|| {
         DefaultStack::new(STACK_BYTES).expect("the system has no memory for a thread's stack")
     })
 }

@@ -26,6 +26,8 @@ thread_local! {
     static IS_STEPPING: Cell<bool> = const { Cell::new(false) };
     /// The address of an access that was tried again although the guard did not know its page.
     static RETRIED: Cell<u64> = const { Cell::new(0) };
+    /// An address near the start of the stack, in the thread that has installed the handler.
+    static STACK_START: Cell<u64> = const { Cell::new(0) };
 }
 
 /// Hears of a crash in place of a supervisor.
@@ -40,6 +42,8 @@ pub fn on_crash(listener: fn(Vec<Finding>)) {
 }
 
 pub fn install() {
+    let on_the_stack = 0;
+    STACK_START.set((&raw const on_the_stack).addr() as u64);
     let stack = Vec::<u8>::with_capacity(HANDLER_STACK_BYTES).leak().as_mut_ptr();
     let stack = libc::stack_t { ss_sp: stack.cast(), ss_flags: 0, ss_size: HANDLER_STACK_BYTES };
     // SAFETY: the stack is never freed, zeros are a valid `sigaction`, and the handler has the type that
@@ -77,7 +81,9 @@ extern "C" fn handle(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) 
     // x86 does not tell an address that no process can have, so the registers have to.
     let is_told = info.si_code != libc::SI_KERNEL;
     let suspects = if is_told { vec![address] } else { processor::registers(context) };
-    report_crash(signal, is_told.then_some(address), &suspects);
+    // A function may use some bytes past its stack pointer.
+    let stack_end = processor::stack_pointer(context).saturating_sub(256);
+    report_crash(signal, is_told.then_some(address), stack_end, &suspects);
     // SAFETY: as above. The signal arrives when this handler returns.
     unsafe { libc::raise(signal) };
 }
@@ -107,11 +113,14 @@ fn let_through(address: u64, context: &mut ucontext_t) -> bool {
     })
 }
 
-fn report_crash(signal: c_int, address: Option<u64>, suspects: &[u64]) {
+fn report_crash(signal: c_int, address: Option<u64>, stack_end: u64, suspects: &[u64]) {
     let site = lines::current().map(Site::from);
     let in_call = call::in_progress();
     let cause = match (signal, address) {
         (SIGSEGV | SIGBUS, Some(0..4096)) => "it followed a null pointer".to_owned(),
+        (SIGSEGV, Some(address)) if (stack_end..STACK_START.get()).contains(&address) => {
+            "its stack overflowed, by a large local array or by recursion".to_owned()
+        }
         (SIGSEGV | SIGBUS, Some(address)) => format!("it has no memory at {address:#x}"),
         (SIGSEGV | SIGBUS, None) => "it followed a pointer that leads nowhere".to_owned(),
         (SIGFPE, _) => "it divided an integer by zero".to_owned(),
@@ -165,10 +174,14 @@ fn report_device_pointer(site: Option<Site>, suspects: &[u64]) -> bool {
 
 #[cfg(target_arch = "x86_64")]
 mod processor {
-    use libc::{REG_EFL, REG_ERR, REG_R8, REG_RAX, REG_RCX, ucontext_t};
+    use libc::{REG_EFL, REG_ERR, REG_R8, REG_RAX, REG_RCX, REG_RSP, ucontext_t};
 
     pub fn was_writing(context: &ucontext_t) -> bool {
         context.uc_mcontext.gregs[REG_ERR as usize] & 2 != 0
+    }
+
+    pub fn stack_pointer(context: &ucontext_t) -> u64 {
+        context.uc_mcontext.gregs[REG_RSP as usize] as u64
     }
 
     /// Sets or clears the trap flag. It returns whether this processor has one.
@@ -192,6 +205,10 @@ mod processor {
 
     pub fn was_writing(_: &ucontext_t) -> bool {
         false
+    }
+
+    pub fn stack_pointer(_: &ucontext_t) -> u64 {
+        u64::MAX
     }
 
     pub fn trap_after_next_instruction(_: &mut ucontext_t, _: bool) -> bool {

@@ -217,6 +217,14 @@ CASE(a_reset_and_a_destructor_free_memory) {
     static const Zeros until_the_end(1);
 }
 
+CASE(a_destructor_launches_a_kernel) {
+    struct Last {
+        ~Last() { OK(cudaLaunchKernel(nothing, 1, 1, nullptr)); }
+    };
+    nothing<<<1, 1>>>();
+    static const Last last;
+}
+
 CASE(an_endless_kernel) {
     const Zeros flag(1);
     spin<<<1, 1>>>(flag.data);

@@ -14,7 +14,9 @@ __global__ void add(int* x, int amount) {
     x[threadIdx.x] += amount;  //~ a_use_after_a_free_in_stream_order: out-of-bounds
 }
 
-__global__ void count_with_host(int *x) { atomicAdd_system(x, 1); }
+__global__ void count_with_host(int* x) {
+    atomicAdd_system(x, 1);
+}
 
 __global__ void scale_totals() {
     total *= factors[0];
@@ -122,7 +124,7 @@ CASE(symbols) {
 }
 
 CASE(the_host_shares_an_atomic) {
-    int *x;
+    int* x;
     OK(cudaMallocManaged(&x, sizeof(int)));
     *x = 0;
     count_with_host<<<1, 32>>>(x);

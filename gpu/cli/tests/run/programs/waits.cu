@@ -17,7 +17,7 @@ __global__ void move(const int* from, int* to) {
     *to = *from;  //~ an_early_write_to_a_kernels_input: missing-sync
 }
 
-__global__ void count(int *x) {
+__global__ void count(int* x) {
     atomicAdd(x, 1);  //~ an_early_read_of_an_atomic_sum: missing-sync
 }
 

@@ -95,7 +95,7 @@ impl Call<'_> {
         direction: u32,
         stream: Option<usize>,
     ) -> Outcome {
-        let (is_plain, stream) = (stream.is_none(), self.begin(stream)?);
+        let stream = self.begin(stream)?;
         if direction > INFERRED {
             return Err(
                 Code::InvalidMemcpyDirection.because("the direction is no `cudaMemcpyKind`")
@@ -112,8 +112,8 @@ impl Call<'_> {
             self.check_side("source", from, extent, from_device)?,
         ];
         // Even a plain copy within the device returns before it is done.
-        let is_within_device = kinds == [Some(MemoryKind::Device); 2];
-        let stream = stream.or(is_within_device.then_some(StreamId::DEFAULT));
+        let plain = self.stream(0)?.id;
+        let stream = stream.or((kinds == [Some(MemoryKind::Device); 2]).then_some(plain));
         self.device.as_one_copy(|device| {
             extent.runs(&sides).try_for_each(|(position, len)| {
                 let (to, from) = (to.at(position), from.at(position));
@@ -131,7 +131,7 @@ impl Call<'_> {
                         stream,
                     ),
                     [None, None] => {
-                        device.wait_for_stream(stream.unwrap_or(StreamId::DEFAULT))?;
+                        device.wait_for_stream(stream.unwrap_or(plain))?;
                         // SAFETY: see the module.
                         unsafe { ptr::copy(source, target, len) };
                         Ok(())
@@ -139,7 +139,7 @@ impl Call<'_> {
                 }
             })
         })?;
-        self.end(stream, is_plain && !is_within_device)
+        Ok(())
     }
 
     /// The kind of memory that one side of a copy is in; `None` for pageable host memory.
@@ -181,16 +181,16 @@ impl Call<'_> {
         extent: Extent,
         stream: Option<usize>,
     ) -> Outcome {
-        let (is_plain, stream) = (stream.is_none(), self.begin(stream)?);
+        let stream = self.begin(stream)?;
         if extent.is_empty() {
             return Ok(());
         }
         require(extent.x <= to.pitch, "a row is longer than the pitch")?;
-        let kind = self.check_side("destination", to, extent, true)?;
+        self.check_side("destination", to, extent, true)?;
         for (position, len) in extent.runs(&[to]) {
             self.device.fill(to.at(position), &[value as u8], len, stream)?;
         }
-        self.end(stream, is_plain && kind != Some(MemoryKind::Device))
+        Ok(())
     }
 
     pub fn copy_to_symbol(
@@ -238,14 +238,10 @@ impl Call<'_> {
         Ok(address + offset as u64)
     }
 
-    /// The stream as the emulator takes it, which has plain calls only on the default one.
     fn begin(&mut self, stream: Option<usize>) -> Outcome<Option<StreamId>> {
         self.announce()?;
-        let id = self.stream(stream.unwrap_or(0))?.id;
-        Ok((stream.is_some() || id != StreamId::DEFAULT).then_some(id))
-    }
-
-    fn end(&mut self, stream: Option<StreamId>, must_wait: bool) -> Outcome {
-        Ok(stream.filter(|_| must_wait).map_or(Ok(()), |id| self.device.wait_for_stream(id))?)
+        let plain = self.stream(0)?.id;
+        self.device.set_plain_stream(plain);
+        stream.map(|handle| Ok(self.stream(handle)?.id)).transpose()
     }
 }
