@@ -20,6 +20,8 @@ use super::choice::{Choice, CodeFlags, WhichCode, WhichLanguage};
 use super::daily::{self, Track};
 
 #[derive(Args)]
+// The further files stand between the name and the `--`, although their options are declared after both.
+#[command(mut_arg("more_files", |files| files.index(2)), mut_arg("arguments", |rest| rest.index(3)))]
 pub struct Run {
     #[command(flatten)]
     choice: Choice,
