@@ -7,6 +7,7 @@ mod support;
 use std::process::Command;
 use std::{fs, thread};
 
+use course_copy::Course;
 use lab_schema::Status;
 use lab_schema::progress::Progress;
 use support::{FIRST_LAB, Folder, finish, linked_copy};
@@ -16,6 +17,7 @@ use support::{FIRST_LAB, Folder, finish, linked_copy};
 fn a_student_works_on_one_exercise_at_a_time() {
     let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let student = &linked_copy(home.path());
+    the_course_goes_on_in_cpp(student);
     an_added_exercise_is_sound(student);
     a_pass_through_cargo_run_counts(student);
     a_broken_file_holds_up_only_itself(student);
@@ -32,12 +34,45 @@ fn recorded(student: &Folder, name: &str) -> Option<Status> {
     Progress::read(&student.0).unwrap().exercises.get(&format!("{FIRST_LAB}/{name}"))?.status
 }
 
+fn the_course_goes_on_in_cpp(student: &Folder) {
+    let _ = fs::remove_file(student.0.join(FIRST_LAB).join("src/basic/global_index.cu"));
+    student.lab("language cuda");
+    let (status, said) = student.try_lab("run global-index");
+    if status == 2 && said.contains("NVRTC or clang") {
+        println!("skipped: {said}");
+    } else {
+        assert!(said.contains("`#error TODO` at lab0-setup/src/basic/global_index.cu:"), "{said}");
+        assert!(student.lab("list").contains("todo    global-index"));
+        solve(student, "basic/global_index.cu");
+        assert!(student.lab("list").contains("edited  global-index"));
+        student.lab("run lab0-setup/src/basic/global_index.cu -- --strict");
+        assert!(student.lab("list").contains("passed  global-index"));
+        assert_eq!(recorded(student, "global-index"), None, "that is the verdict on the Rust");
+    }
+    student.lab("language rust");
+}
+
 fn an_added_exercise_is_sound(instructor: &Folder) {
-    assert_eq!(instructor.lab("add lab0/square-all").matches(" lab0-setup/").count(), 5);
+    // The lab's own tests check its C++, and each file with host code takes nvcc seconds.
+    for exercise in &Course::open(&instructor.0).unwrap().exercises {
+        for path in [exercise.cuda_starter_path(), exercise.cuda_solution_path()] {
+            let _ = fs::remove_file(instructor.0.join(path));
+        }
+    }
+    assert_eq!(instructor.lab("add lab0/square-all").matches(" lab0-setup/").count(), 7);
     instructor.lab("run square-all --solution -- --strict");
+    let in_cpp = format!("{FIRST_LAB}/src/solutions/basic/square_all.cu");
+    instructor.replace(&in_cpp, "y[i] = value * value", "y[i + 1] = value * value");
     // Whoever runs these tests may have solved other starters.
     let (status, said) = instructor.try_lab("verify");
-    assert!(status < 2 && !said.contains("square-all") && !said.contains("not compile"), "{said}");
+    let is_caught = said.contains("the solution of `square-all` in C++ is failed");
+    assert!(is_caught || said.contains("square_all.cu is not checked"), "{said}");
+    let others = said.lines().filter(|line| line.contains(" of `square-all`"));
+    assert_eq!(others.count(), usize::from(is_caught), "{said}");
+    assert!(
+        status < 2 && !said.contains("`square-all` has") && !said.contains("not compile"),
+        "{said}"
+    );
 
     let catalog = instructor.read(&format!("{FIRST_LAB}/exercises.toml"));
     for (name, cause) in [

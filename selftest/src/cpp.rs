@@ -5,7 +5,10 @@ use common::check::{Inputs, Plan, Settings, Status, check};
 use common::harness::{self, Skipped, Test};
 use common::report::{Lack, Need};
 use common::{Exercise, Lab, render};
-use warplab::cpp::{self, Parameter, Passing, Program, Refusal, Signature, Source};
+use warplab::cpp::host::{self, Library};
+use warplab::cpp::{
+    self, Options, Parameter, Passing, Program, Refusal, Signature, Source, Target,
+};
 use warplab::prelude::*;
 
 use crate::vectors::{Vector, on_device};
@@ -164,7 +167,25 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
             with_nvrtc(|| with_unsupported(lab, settings))
         }),
     ];
-    compiled.into_iter().chain(runs).chain(unsupported).collect()
+    let linked = Test::skippable("cpp::host_code_links_for_a_gpu", host_code_links_for_a_gpu);
+    compiled.into_iter().chain(runs).chain(unsupported).chain([linked]).collect()
+}
+
+/// Only a GPU can run it, but any machine can see that our wrappers still fit NVIDIA's runtime.
+fn host_code_links_for_a_gpu() -> Outcome<Option<Skipped>> {
+    if !host::IS_SUPPORTED || warplab::toolkit::nvcc().is_none() {
+        return Ok(Some(Skipped("it needs nvcc, on Linux".to_owned())));
+    }
+    let launch =
+        "extern \"C\" int go(int n) { if (n < 0) scale<<<1, 1>>>(0, 0, 0, 0, {}); return 2 * n; }";
+    let source = Source { path: "twin.cu".to_owned(), text: format!("{TWIN}\n{launch}") };
+    let (folder, target) = (tempfile::tempdir()?, Target::Gpu { sm_version: 80 });
+    let doubled =
+        Library::build(source, &["go".to_owned()], &Options::default(), target, folder.path())
+            .and_then(Library::install)
+            .and_then(|()| warplab::call!(go(n = 21_i32) -> i32));
+    ensure!(doubled.map_err(Error::into_anyhow)? == 42);
+    Ok(None)
 }
 
 /// Right code, which also reads a counter of the hardware's that the emulator does not have.

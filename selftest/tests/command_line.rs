@@ -119,11 +119,10 @@ fn a_report_onto_a_full_disk_is_an_error() {
 }
 
 #[test]
-fn cuda_needs_a_gpu_one_exercise_and_a_short_text_file() {
+fn cuda_needs_one_exercise_and_a_short_text_file() {
     let folder = tempfile::tempdir().unwrap();
     for (bytes, exercise, cause) in [
-        (&b"// Fine."[..], " --exercise no-guard", "`--cuda` needs a GPU"),
-        (b"// Fine.", "", "is for one exercise"),
+        (&b"// Fine."[..], "", "is for one exercise"),
         (b"\xFF\xFE/\0/\0", " --exercise no-guard", "save it as UTF-8"),
         (&[b' '; 300_000], " --exercise no-guard", "more than 256 KiB"),
     ] {

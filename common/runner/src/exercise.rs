@@ -92,6 +92,16 @@ impl Exercise {
         Self { cpp_host: Some(CppHost { functions, judge }), ..self }
     }
 
+    /// The same code, for a command that has other work for it than the exercise's cases. It has no goal.
+    #[must_use]
+    pub fn with_task(&self, task: impl Task + 'static) -> Self {
+        self.with_judge(Judge::new(task))
+    }
+
+    fn with_judge(&self, Judge { task, goal }: Judge) -> Self {
+        Self { task, goal, file: self.file.clone(), manual: self.manual.clone(), ..*self }
+    }
+
     /// `None` if the Rust file's host code is to launch the kernels of `source`.
     pub(crate) fn host_in(&self, source: &Source) -> Option<CppHost> {
         self.cpp_host.filter(|_| host::IS_SUPPORTED && source.host_code().is_some())
@@ -104,9 +114,7 @@ impl Exercise {
 
     /// The same exercise as it is with `source`. A goal may rest on the constants of a file with host code.
     pub(crate) fn with_cpp(&self, source: &Source) -> &Self {
-        let Some(Judge { task, goal }) = self.judge_of_cpp(source) else { return self };
-        let (file, manual) = (self.file.clone(), self.manual.clone());
-        Box::leak(Box::new(Self { task, goal, file, manual, ..*self }))
+        self.judge_of_cpp(source).map_or(self, |judge| Box::leak(Box::new(self.with_judge(judge))))
     }
 
     /// Makes a right answer `slow` unless it meets `goal`.

@@ -52,7 +52,8 @@ impl RustPtx {
             }
             Self::Built(out_dir) => {
                 let (_package, file) = module.file.split_once('/').unwrap_or_default();
-                Ok(fs::read_to_string(out_dir.join("kernels").join(file).join("fast.ptx"))?)
+                let path = out_dir.join("kernels").join(file).join("fast.ptx");
+                fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
             }
         };
         text.with_context(|| format!("{} has no GPU code", module.file))

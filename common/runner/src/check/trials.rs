@@ -11,8 +11,8 @@ use super::meter::Meter;
 use super::{Place, Settings, Trial, explain};
 use crate::exercise::Exercise;
 use crate::worker::{Built, Ended, Ending, Mode, Order, Reply, Request, Worker};
-use lab_task::Case;
 use lab_task::compare::Mismatch;
+use lab_task::{Case, Cost};
 
 /// Runs the cases of one exercise, in workers that it starts as they are needed.
 pub struct Trials<'a> {
@@ -227,7 +227,10 @@ impl<'a> Trials<'a> {
                     Some(breach) => Some(Mismatch::new(breach)),
                     None => task.judge(&trial.case, &answer)?,
                 };
-                explain::answer(trial, mismatch, &task.cost(&trial.case.size));
+                // Muted kernels are not expected to read or write anything.
+                let cost =
+                    if self.mutes_cuda { Cost::default() } else { task.cost(&trial.case.size) };
+                explain::answer(trial, mismatch, &cost);
                 (trial.answer, trial.timing) = (Some(answer), timing);
             }
         }

@@ -19,7 +19,17 @@ pub fn is_asked_to_act_as_lab() -> bool {
 ///
 /// It returns the exit status, and the report or else the lab's reason for not running.
 pub fn run_as_lab(folder: &Path, arguments: &str) -> Result<(i32, Result<Report>)> {
+    run_as_lab_with(&[], folder, arguments)
+}
+
+/// The same, with these variables in its environment.
+pub fn run_as_lab_with(
+    variables: &[(&str, &str)],
+    folder: &Path,
+    arguments: &str,
+) -> Result<(i32, Result<Report>)> {
     let output = Command::new(env::current_exe()?)
+        .envs(variables.iter().copied())
         .env(MARK, "1")
         .current_dir(folder)
         .args(["--json", "--backend", "emulator"])

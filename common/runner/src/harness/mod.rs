@@ -11,7 +11,7 @@ mod exercises;
 mod twins;
 
 pub(crate) use as_lab::is_asked_to_act_as_lab;
-pub use as_lab::run_as_lab;
+pub use as_lab::{run_as_lab, run_as_lab_with};
 pub(crate) use attempts::tests_of_attempts;
 pub use backends::settings;
 pub use exercises::tests_of;

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/warplab"
 export PATH="$HOME/.cargo/bin:$PATH"
 
-if ! command -v cc >/dev/null || ! command -v curl >/dev/null; then
+if ! command -v g++ >/dev/null || ! command -v curl >/dev/null; then
   apt-get update
   apt-get install --yes build-essential curl
 fi

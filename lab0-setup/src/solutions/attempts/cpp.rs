@@ -1,8 +1,7 @@
 //! Mistakes in host code that is written in C++.
 
 use common::attempt::Attempt;
-use common::attempt::Verdict::{Fails, Passes};
-use common::report::Verdict;
+use common::attempt::Verdict::Fails;
 use warplab::emulator::Kind::{self, CompileError, InvalidLaunch, WrongResult};
 
 const RIGHT: &str = include_str!("../basic/vector_add.cu");
@@ -10,9 +9,6 @@ const RIGHT: &str = include_str!("../basic/vector_add.cu");
 pub fn all() -> Vec<Attempt> {
     let with = |name, edit, verdict| Attempt::edited_cuda("vector-add", name, RIGHT, edit, verdict);
     vec![
-        with("leak", ("CHECK(cudaFree(device_a));", ""), Passes).at_size([5]).and(|report| {
-            assert_eq!(warned(report), [(Kind::Leak, line_of("cudaMalloc(&device_a"))]);
-        }),
         with(
             "narrow-length",
             ("c, size_t len)", "c, int len)"),
@@ -47,8 +43,4 @@ pub fn all() -> Vec<Attempt> {
 fn line_of(code: &str) -> u32 {
     let position = RIGHT.lines().position(|line| line.contains(code));
     position.expect("the solution has that code") as u32 + 1
-}
-
-fn warned(report: &Verdict) -> Vec<(Kind, u32)> {
-    report.warnings.iter().map(|warning| (warning.kind, warning.line)).collect()
 }

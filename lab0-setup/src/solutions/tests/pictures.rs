@@ -6,13 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use common::check::{Inputs, Plan, check};
 use common::harness::{self, Test};
-use common::{Code, Exercise, Lab};
+use common::{Code, Exercise};
 use image::codecs::png::PngEncoder;
 use image::{
     ExtendedColorType, GrayImage, ImageEncoder, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage,
 };
 
-pub fn all(_: &'static Lab) -> Vec<Test> {
+pub fn all() -> Vec<Test> {
     vec![
         Test::new("pictures::a_png_turns_grey_pixel_for_pixel", a_png_turns_grey_pixel_for_pixel),
         Test::new("pictures::a_jpeg_is_known_by_its_content", a_jpeg_is_known_by_its_content),
@@ -25,7 +25,8 @@ pub fn all(_: &'static Lab) -> Vec<Test> {
 }
 
 fn grey() -> Result<Exercise> {
-    let found = super::table::exercises().into_iter().find(|exercise| exercise.name == "grey");
+    let found =
+        crate::solutions::table::exercises().into_iter().find(|exercise| exercise.name == "grey");
     let mut exercise = found.context("the table has no `grey`")?;
     exercise.code = Code::Solution;
     Ok(exercise)
