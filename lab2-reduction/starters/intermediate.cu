@@ -21,7 +21,8 @@ struct Scratch {
 };
 
 extern "C" cudaError_t scratch_new(Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
     // Your task: decide how many blocks fill the device, from its number of SMs.
 #error TODO: allocate the partial sums
 }

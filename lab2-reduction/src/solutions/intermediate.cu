@@ -44,11 +44,12 @@ struct Scratch {
 };
 
 extern "C" cudaError_t scratch_new(Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
     int sms;
     CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
-    scratch.blocks = BLOCKS_PER_SM * sms;
-    return cudaMalloc(&scratch.partial_sums, scratch.blocks * sizeof(float));
+    scratch->blocks = BLOCKS_PER_SM * sms;
+    return cudaMalloc(&scratch->partial_sums, scratch->blocks * sizeof(float));
 }
 
 extern "C" void scratch_free(Scratch* scratch) {

@@ -15,7 +15,8 @@ struct Scratch {
 };
 
 extern "C" cudaError_t scratch_new(Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
 #error TODO: allocate the scratch space
 }
 

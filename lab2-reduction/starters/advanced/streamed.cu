@@ -48,11 +48,12 @@ struct Buffers {
 
 // All device buffers together may take `cap_bytes`, which is at least 128 KiB.
 extern "C" cudaError_t buffers_new(size_t cap_bytes, Buffers** made) {
-    Buffers& buffers = *(*made = new Buffers{});
+    Buffers* buffers = new Buffers{};
+    *made = buffers;
     const size_t chunk_len = cap_bytes / sizeof(float) - BLOCKS;
-    buffers.on_host.resize(chunk_len);
-    CHECK(cudaMalloc(&buffers.on_device, chunk_len * sizeof(float)));
-    return cudaMalloc(&buffers.totals, BLOCKS * sizeof(float));
+    buffers->on_host.resize(chunk_len);
+    CHECK(cudaMalloc(&buffers->on_device, chunk_len * sizeof(float)));
+    return cudaMalloc(&buffers->totals, BLOCKS * sizeof(float));
 }
 
 extern "C" void buffers_free(Buffers* buffers) {

@@ -41,10 +41,11 @@ struct Scratch {
 
 // For inputs of `len` values.
 extern "C" cudaError_t scratch_new(size_t len, Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
     // No more than the second kernel has threads.
-    scratch.blocks = std::clamp<size_t>((len + 16 * THREADS - 1) / (16 * THREADS), 1, THREADS);
-    return cudaMalloc(&scratch.winners, scratch.blocks * sizeof(unsigned));
+    scratch->blocks = std::clamp<size_t>((len + 16 * THREADS - 1) / (16 * THREADS), 1, THREADS);
+    return cudaMalloc(&scratch->winners, scratch->blocks * sizeof(unsigned));
 }
 
 extern "C" void scratch_free(Scratch* scratch) {

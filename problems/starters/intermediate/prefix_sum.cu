@@ -14,7 +14,8 @@ struct Scratch {
 
 // For inputs of `len` values.
 extern "C" cudaError_t scratch_new(size_t len, Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
 #error TODO: allocate the scratch space
 }
 

@@ -100,12 +100,13 @@ struct Scratch {
 };
 
 extern "C" cudaError_t scratch_new(Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
     int sms;
     CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
-    scratch.blocks = BLOCKS_PER_SM * sms;
-    CHECK(cudaMalloc(&scratch.mailboxes, scratch.blocks * sizeof(Mail)));
-    return cudaMemset(scratch.mailboxes, 0, scratch.blocks * sizeof(Mail));
+    scratch->blocks = BLOCKS_PER_SM * sms;
+    CHECK(cudaMalloc(&scratch->mailboxes, scratch->blocks * sizeof(Mail)));
+    return cudaMemset(scratch->mailboxes, 0, scratch->blocks * sizeof(Mail));
 }
 
 extern "C" void scratch_free(Scratch* scratch) {

@@ -65,12 +65,13 @@ struct Buffers {
 
 // All device buffers together may take `cap_bytes`, which is at least 128 KiB.
 extern "C" cudaError_t buffers_new(size_t cap_bytes, Buffers** made) {
-    Buffers& buffers = *(*made = new Buffers{});
-    buffers.chunk_len = cap_bytes / sizeof(float) / PIPELINES - BLOCKS;
-    for (Pipeline& pipeline : buffers.pipelines) {
+    Buffers* buffers = new Buffers{};
+    *made = buffers;
+    buffers->chunk_len = cap_bytes / sizeof(float) / PIPELINES - BLOCKS;
+    for (Pipeline& pipeline : buffers->pipelines) {
         CHECK(cudaStreamCreate(&pipeline.stream));
-        CHECK(cudaMallocHost(&pipeline.staging, buffers.chunk_len * sizeof(float)));
-        CHECK(cudaMalloc(&pipeline.on_device, buffers.chunk_len * sizeof(float)));
+        CHECK(cudaMallocHost(&pipeline.staging, buffers->chunk_len * sizeof(float)));
+        CHECK(cudaMalloc(&pipeline.on_device, buffers->chunk_len * sizeof(float)));
         CHECK(cudaMalloc(&pipeline.totals, BLOCKS * sizeof(float)));
     }
     return cudaSuccess;

@@ -112,11 +112,12 @@ struct Scratch {
 
 // For inputs of `len` values.
 extern "C" cudaError_t scratch_new(size_t len, Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
     int sms;
     CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
-    scratch.blocks = std::clamp<size_t>((len + TILE - 1) / TILE, 1, BLOCKS_PER_SM * sms);
-    return cudaMalloc(&scratch.winners, scratch.blocks * sizeof(unsigned));
+    scratch->blocks = std::clamp<size_t>((len + TILE - 1) / TILE, 1, BLOCKS_PER_SM * sms);
+    return cudaMalloc(&scratch->winners, scratch->blocks * sizeof(unsigned));
 }
 
 extern "C" void scratch_free(Scratch* scratch) {

@@ -203,9 +203,10 @@ struct Scratch {
 
 // For inputs of `len` values.
 extern "C" cudaError_t scratch_new(size_t len, Scratch** made) {
-    Scratch& scratch = *(*made = new Scratch{});
-    scratch.tiles = (len + TILE - 1) / TILE;
-    return cudaMalloc(&scratch.board, (1 + scratch.tiles) * sizeof(Post));
+    Scratch* scratch = new Scratch{};
+    *made = scratch;
+    scratch->tiles = (len + TILE - 1) / TILE;
+    return cudaMalloc(&scratch->board, (1 + scratch->tiles) * sizeof(Post));
 }
 
 extern "C" void scratch_free(Scratch* scratch) {
