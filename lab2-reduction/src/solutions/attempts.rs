@@ -189,7 +189,8 @@ pub fn all() -> Vec<Attempt> {
 
 /// The solution in CUDA C++, and mistakes in it.
 fn in_cuda() -> [Attempt; 4] {
-    let right = include_str!("intermediate.cu");
+    // Without the host code it needs no nvcc, which takes many times as long as NVRTC.
+    let (right, _) = include_str!("intermediate.cu").split_once("#ifdef WARPLAB_HOST").unwrap();
     let with = |name, old, new, verdict| {
         Attempt::edited_cuda("grid-stride", name, right, (old, new), verdict)
     };
