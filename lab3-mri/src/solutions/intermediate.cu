@@ -41,7 +41,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 4) gather_tiles(
         // Nobody may read a sample before its owner has stored it.
         __syncthreads();
 
-        const unsigned count = min(scan.samples - start, THREADS);
+        const unsigned count = voxel < voxels ? min(scan.samples - start, THREADS) : 0;
         for (unsigned group = 0; group < count; group += UNROLL) {
 #pragma unroll
             for (unsigned i = 0; i < UNROLL; i++) {

@@ -73,6 +73,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     // Where its sums lie. The warps stand 4×2 in the block, and the lanes 4×8 in the warp.
     const unsigned warp = t / WARP_SIZE, lane = t % WARP_SIZE;
     const unsigned row = warp / 2 * 16 + lane / 8 * 4, column = warp % 2 * 32 + lane % 8 * 4;
+    // Past the grid's edges, a thread only computes factors for the others.
+    const bool has_voxels = top + row < height * grid.shape[2] && 2 * (left + column) < width;
 
     // The rows are the real parts of four lines' P, then the imaginary ones. The columns are the
     // cosines of four distances, then the sines.
@@ -115,6 +117,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
             // Nobody may read this stage before it is full. And whoever passes here knows that all
             // have finished with the other stage and with these samples, which are refilled next.
             __syncthreads();
+            if (!has_voxels) {
+                continue;
+            }
 
 #pragma unroll
             for (unsigned depth = 0; depth < DEPTH; depth++) {

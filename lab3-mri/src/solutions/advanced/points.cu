@@ -67,7 +67,8 @@ __global__ void __launch_bounds__(THREADS, 3)
         // Nobody may read a sample before its owner has stored it.
         __syncthreads();
 
-        const unsigned count = min(end - start, THREADS);
+        // A thread without any voxel only loads samples for the others.
+        const unsigned count = first_voxel < voxels ? min(end - start, THREADS) : 0;
         for (unsigned group = 0; group < count; group += UNROLL) {
 #pragma unroll
             for (unsigned i = 0; i < UNROLL; i++) {
