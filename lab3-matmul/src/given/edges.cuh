@@ -36,7 +36,12 @@ template <typename T> struct Matrix {
     }
 };
 
-// Neighbours that one access moves. `Wide<4>` is a `float4` that can be indexed.
+// Moves four neighbours in one access. Both places are multiples of 16 bytes.
+__device__ __forceinline__ void copy4(float* to, const float* from) {
+    *reinterpret_cast<float4*>(to) = *reinterpret_cast<const float4*>(from);
+}
+
+// Neighbours that `store_inside` moves together.
 template <int N> struct alignas(N * sizeof(float)) Wide {
     float values[N];
 };

@@ -25,8 +25,8 @@ constexpr unsigned DEPTH = 16;
 constexpr unsigned STAGES = 3;
 
 // A thread's values of A and of B for one k.
-struct Factors {
-    Wide<4> a[DOWN], b[ACROSS];
+struct alignas(16) Factors {
+    float a[4 * DOWN], b[4 * ACROSS];
 };
 
 // Starts this thread's share of the copies of a tile. It starts at `corner`, in a matrix whose rows
@@ -74,11 +74,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) product(
     const auto load_next = [&](unsigned stage, unsigned depth) {
 #pragma unroll
         for (int i = 0; i < DOWN; i++) {
-            next.a[i] = reinterpret_cast<Wide<4>&>(a_tiles[stage][depth][row + i * ROW_GAP]);
+            copy4(&next.a[4 * i], &a_tiles[stage][depth][row + i * ROW_GAP]);
         }
 #pragma unroll
         for (int j = 0; j < ACROSS; j++) {
-            next.b[j] = reinterpret_cast<Wide<4>&>(b_tiles[stage][depth][column + j * COLUMN_GAP]);
+            copy4(&next.b[4 * j], &b_tiles[stage][depth][column + j * COLUMN_GAP]);
         }
     };
 
@@ -120,7 +120,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) product(
                     // To and fro, so that each product shares a factor with the one before it. The
                     // hardware then keeps that factor at hand, and reads one register less.
                     const int j = i % 2 == 0 ? turn : 4 * ACROSS - 1 - turn;
-                    sums[i][j] += factors.a[i / 4].values[i % 4] * factors.b[j / 4].values[j % 4];
+                    sums[i][j] += factors.a[i] * factors.b[j];
                 }
             }
         }

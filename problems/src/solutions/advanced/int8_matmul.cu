@@ -16,10 +16,15 @@ constexpr unsigned THREADS = WORDS * TILE / 4;
 // Neighbouring lanes fill different lines of A's tile. These spare words put them on other banks.
 constexpr unsigned PADDING = 4;
 
-// Four words that one access moves. They are `int`s, because `__dp4a` goes by its operands' sign.
+// Four words. They are `int`s, because `__dp4a` goes by its operands' sign.
 struct alignas(16) Four {
     int words[4];
 };
+
+// Moves four neighbours in one access. Both places are multiples of 16 bytes.
+__device__ __forceinline__ void copy4(int* to, const int* from) {
+    *reinterpret_cast<int4*>(to) = *reinterpret_cast<const int4*>(from);
+}
 
 // A row-major matrix of bytes.
 struct Matrix {
@@ -84,9 +89,9 @@ __device__ __forceinline__ Four transpose(Four rows) {
 // `ALIGNED` says that K and N are multiples of 4, so that four elements of a row can move at once.
 template <bool ALIGNED>
 __global__ void __launch_bounds__(THREADS, 2) product(Matrix a, Matrix b, int* c) {
-    // Each is indexed by stage, by word along K, and by four rows of A or four columns of B.
-    __shared__ Four a_words[2][WORDS][(TILE + PADDING) / 4];
-    __shared__ Four b_words[2][WORDS][TILE / 4];
+    // Each is indexed by stage, by word along K, and by A's row or B's column.
+    __shared__ __align__(16) int a_words[2][WORDS][TILE + PADDING];
+    __shared__ __align__(16) int b_words[2][WORDS][TILE];
     const size_t m = a.height, n = b.width, k = a.width;
     const size_t top = size_t(blockIdx.x / tiles_for(n)) * TILE;
     const size_t left = size_t(blockIdx.x % tiles_for(n)) * TILE;
@@ -102,13 +107,12 @@ __global__ void __launch_bounds__(THREADS, 2) product(Matrix a, Matrix b, int* c
     };
 
     const unsigned row = t / (HALF / 4) * 4, column = t % (HALF / 4) * 4;
-    Four sums[8][2] = {};
+    alignas(16) int sums[8][8] = {};
     fetch(0);
     for (size_t start = 0; start < k; start += 4 * WORDS) {
         const unsigned stage = start / (4 * WORDS) % 2;
-        const Four transposed = transpose(from_b);
-        a_words[stage][a_word][a_row / 4] = from_a;
-        b_words[stage][b_word][b_column / 4] = transposed;
+        copy4(&a_words[stage][a_word][a_row], from_a.words);
+        copy4(&b_words[stage][b_word][b_column], transpose(from_b).words);
         // This stage must be full before anyone reads it. The other one, which the next pass
         // overwrites, has had its last reader by now.
         __syncthreads();
@@ -116,18 +120,16 @@ __global__ void __launch_bounds__(THREADS, 2) product(Matrix a, Matrix b, int* c
 
 #pragma unroll
         for (unsigned word = 0; word < WORDS; word++) {
-            Four of_rows[2], of_columns[2];
-#pragma unroll
-            for (int half = 0; half < 2; half++) {
-                of_rows[half] = a_words[stage][word][(half * HALF + row) / 4];
-                of_columns[half] = b_words[stage][word][(half * HALF + column) / 4];
-            }
+            alignas(16) int of_rows[8], of_columns[8];
+            copy4(of_rows, &a_words[stage][word][row]);
+            copy4(of_rows + 4, &a_words[stage][word][HALF + row]);
+            copy4(of_columns, &b_words[stage][word][column]);
+            copy4(of_columns + 4, &b_words[stage][word][HALF + column]);
 #pragma unroll
             for (int i = 0; i < 8; i++) {
 #pragma unroll
                 for (int j = 0; j < 8; j++) {
-                    int& sum = sums[i][j / 4].words[j % 4];
-                    sum = __dp4a(of_rows[i / 4].words[i % 4], of_columns[j / 4].words[j % 4], sum);
+                    sums[i][j] = __dp4a(of_rows[i], of_columns[j], sums[i][j]);
                 }
             }
         }
@@ -141,11 +143,11 @@ __global__ void __launch_bounds__(THREADS, 2) product(Matrix a, Matrix b, int* c
 #pragma unroll
             for (int j = 0; j < 4; j++) {
                 if (y < m && x + j < n) {
-                    c[y * n + x + j] = sums[i][half].words[j];
+                    c[y * n + x + j] = sums[i][4 * half + j];
                 }
             }
         } else if (y < m && x < n) {
-            *reinterpret_cast<Four*>(c + y * n + x) = sums[i][half];
+            copy4(&c[y * n + x], &sums[i][4 * half]);
         }
     }
 }

@@ -30,10 +30,15 @@ constexpr Post TOTAL = Post(1) << 32;
 // The sum is that of the tile and of all before it.
 constexpr Post PREFIX = Post(2) << 32;
 
-// A thread's neighbouring values in one row, which one access moves.
+// A thread's neighbouring values in one row.
 struct alignas(16) Group {
     unsigned values[WIDTH];
 };
+
+// Moves four neighbours in one access. Both places are multiples of 16 bytes.
+__device__ __forceinline__ void copy4(unsigned* to, const unsigned* from) {
+    *reinterpret_cast<uint4*>(to) = *reinterpret_cast<const uint4*>(from);
+}
 
 // The sum over this lane and those below it, and the sum over all lanes.
 struct Scanned {
@@ -95,7 +100,7 @@ __device__ __forceinline__ void load_groups(
     if (is_whole) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
-            groups[row] = *reinterpret_cast<const Group*>(x + first + row * ROW);
+            copy4(groups[row].values, x + first + row * ROW);
         }
     } else {
 #pragma unroll
@@ -115,7 +120,7 @@ __device__ __forceinline__ void store_group(
         value += offset;
     }
     if (is_whole) {
-        *reinterpret_cast<Group*>(y + start) = group;
+        copy4(y + start, group.values);
     } else {
 #pragma unroll
         for (int i = 0; i < WIDTH; i++) {
