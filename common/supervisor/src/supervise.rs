@@ -123,6 +123,9 @@ fn emulate(program: &dyn Runnable, config: Config, outcome: &mut Outcome) -> Res
         format!("the program called `{call}`, which the emulator does not have; it needs a GPU")
     });
     outcome.error = report.unsupported.as_ref().map(ToString::to_string).or(missed);
+    // Nobody can act on what a line of CUB costs.
+    let is_users = |file: &str| file.ends_with(".rs") || outcome.sources.get(file).is_some();
+    report.kernels.iter_mut().for_each(|kernel| kernel.lines.retain(|line| is_users(&line.file)));
     outcome.report = report;
     outcome.crash = supervision::read_crash(folder.path())?;
     Ok(status)

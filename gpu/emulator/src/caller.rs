@@ -41,6 +41,10 @@ pub struct Spot {
     pub column: u32,
     /// Of the access that it makes.
     pub strength: Strength,
+    /// Whether it loads a byte from the middle of a struct that is copied, which may be padding.
+    pub may_be_padding: bool,
+    /// Whether none of the user's lines leads to it, so that this line is a library's.
+    pub is_foreign: bool,
     /// The library function that this line calls, if the instruction lies within one.
     pub within: Option<&'static str>,
     /// The function that holds this line, and where the user's code calls it. A kernel's own lines have none.

@@ -141,6 +141,7 @@ pub struct Origin {
     /// In the module's list.
     pub position: Option<usize>,
     pub strength: Strength,
+    pub may_be_padding: bool,
 }
 
 pub struct Statement {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
-use warplab_emulator::{Caller, Spot, Strength};
+use warplab_emulator::{Caller, Spot};
 
 use crate::names;
 use crate::syntax::Module;
@@ -77,12 +77,12 @@ impl Places {
         }
     }
 
-    /// The site of the instruction at the start of `chain`, which ends in a kernel.
-    pub fn site(&self, chain: &[Link], strength: Strength) -> Caller {
+    /// The site of the instruction at the start of `chain`, which ends in a kernel. `access` says what it does.
+    pub fn site(&self, chain: &[Link], access: &Spot) -> Caller {
         let placed = |link: &Link| {
             let [file, line, column] = link.position?;
             let &(file, is_users) = self.files.get(&file)?;
-            Some((Spot { file, line, column, strength, ..Spot::default() }, is_users))
+            Some((Spot { file, line, column, is_foreign: !is_users, ..*access }, is_users))
         };
         let users =
             |chain: &[Link]| chain.iter().position(|link| placed(link).is_some_and(|(_, own)| own));
@@ -91,7 +91,7 @@ impl Places {
             let kernel = chain.last().map_or("", |kernel| self.name(kernel.function));
             return match chain.iter().find_map(placed) {
                 Some((spot, _)) => Spot { within: Some(kernel), ..spot }.into(),
-                None => Spot { file: kernel, strength, ..Spot::default() }.into(),
+                None => Spot { file: kernel, is_foreign: true, ..*access }.into(),
             };
         };
         let (spot, _) = placed(&chain[own]).expect("it was found by its place");
@@ -99,7 +99,7 @@ impl Places {
         Spot {
             within: own.checked_sub(1).map(|inner| self.name(chain[inner].function)),
             called: users(outer)
-                .map(|_| (self.name(chain[own].function), self.site(outer, Strength::Weak))),
+                .map(|_| (self.name(chain[own].function), self.site(outer, &Spot::default()))),
             ..spot
         }
         .into()

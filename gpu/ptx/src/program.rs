@@ -5,9 +5,10 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
-use warplab_emulator::Caller;
+use warplab_emulator::{Caller, Spot};
 
 use crate::assemble::{Routine, assemble};
+use crate::code::Origin;
 use crate::image::Image;
 use crate::layout::Layout;
 use crate::lower::lower;
@@ -89,7 +90,8 @@ impl Instance {
             places.chain(name, instance.routine.origins[origin].position)
         };
         let chain: Vec<Link> = self.calls(origin).flat_map(links).collect();
-        places.site(&chain, self.routine.origins[origin].strength)
+        let Origin { strength, may_be_padding, .. } = self.routine.origins[origin];
+        places.site(&chain, &Spot { strength, may_be_padding, ..Spot::default() })
     }
 
     /// This instance at `origin`, and each of its callers at its call.

@@ -10,7 +10,6 @@ use crate::user::{Ran, User};
 /// Kinds of findings, each with its line.
 type Places = BTreeSet<(String, u64)>;
 
-const WARNINGS: [&str; 2] = ["leak", "unread-error"];
 /// A status above this tells the signal that ended the program.
 const SIGNALLED: i32 = 128;
 
@@ -69,8 +68,10 @@ fn found(Ran { json, .. }: &Ran, file: &str) -> Places {
         (kind.to_owned(), line.unwrap_or(0))
     };
     let listed =
-        ["findings", "warnings"].into_iter().flat_map(|list| json[list].as_array().unwrap());
-    let listed = listed.map(|found| place(found["kind"].as_str().unwrap(), found));
+        [("findings", ""), ("warnings", "warning ")].into_iter().flat_map(|(list, level)| {
+            let kind = move |found: &Value| level.to_owned() + found["kind"].as_str().unwrap();
+            json[list].as_array().unwrap().iter().map(move |found| place(&kind(found), found))
+        });
     let crash = json["crash"].is_object().then(|| place("crash", &json["crash"]));
     let unsupported = json["error"].as_str().map(|error| {
         let after = error.split_once(&format!("{file}:")).map_or("", |(_, after)| after);
@@ -84,7 +85,7 @@ fn status(expected: &Places) -> i32 {
     let of_kind = |kind: &str| match kind {
         "unsupported" => 2,
         "crash" => SIGNALLED,
-        _ => i32::from(!WARNINGS.contains(&kind)),
+        _ => i32::from(!kind.starts_with("warning")),
     };
     let statuses = expected.iter().map(|(kind, _)| of_kind(kind));
     statuses.filter(|&status| status != 0).min().unwrap_or(0)

@@ -145,6 +145,8 @@ impl Device {
 
     fn note_pageable(&mut self, what: &str, origin: &Origin, stream: Option<StreamId>) {
         const MOST: usize = 4;
+        // Thrust queues each copy on the default stream, and waits for it at once.
+        let stream = stream.filter(|&stream| stream != self.plain_stream);
         if let Some(stream) = stream.filter(|_| self.pageable_copies.len() < MOST) {
             self.pageable_copies
                 .push((format!("{what} on {}", self.queue.name(stream)), origin.clone()));

@@ -6,7 +6,7 @@ use warplab_emulator::thread::{self, Queue, Scope};
 
 use super::builder::{Builder, Lack, Opcode, Result};
 use crate::code::{Action, Transfer};
-use crate::syntax::{Operand, Space};
+use crate::syntax::{Instruction, Operand, Space};
 
 /// The widest access of the GPUs that the emulator stands for.
 const MAX_WIDTH: usize = 16;
@@ -20,6 +20,18 @@ fn elements(opcode: Opcode, count: usize) -> Result<(usize, bool)> {
     let is_plain = !opcode.has("async") && !opcode.has("bulk");
     let fits = count.is_power_of_two() && bytes * count <= MAX_WIDTH;
     if is_plain && fits { Ok((bytes, is_signed)) } else { Err(Lack::Form) }
+}
+
+/// Whether the instruction `at` loads one byte, and its neighbour loads an earlier part of the same struct.
+pub(super) fn may_load_padding(body: &[Instruction], at: usize) -> bool {
+    let source = |at: usize| {
+        let load = body.get(at).filter(|found| found.opcode.starts_with("ld."))?;
+        let (base, offset) = load.operands.get(1)?.base_and_offset()?;
+        Some(((load.position, base), offset as i64))
+    };
+    let mut neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(source);
+    [".u8", ".b8"].iter().any(|ty| body[at].opcode.ends_with(ty))
+        && source(at).is_some_and(|own| neighbours.any(|other| other.0 == own.0 && other.1 < own.1))
 }
 
 impl Builder {

@@ -37,7 +37,9 @@ pub fn lower(image: &'static Image, layout: &'static Layout, position: usize) ->
     builder.guesses = guesses::guesses(function);
     let body = function.body.as_deref().unwrap_or_default();
     for (at, instruction) in body.iter().enumerate() {
-        builder.origin = Origin { position: instruction.position, ..Origin::default() };
+        let may_be_padding = memory::may_load_padding(body, at);
+        builder.origin =
+            Origin { position: instruction.position, may_be_padding, ..Origin::default() };
         builder.reach_label(at);
         if let Err(lack) = builder.guarded(instruction) {
             builder.stop_for(lack.of(instruction));

@@ -49,3 +49,12 @@ CASE(a_scan_of_the_device) {
     REQUIRE(y[3] == 6 && y[COUNT - 1] == COUNT / 100 * 4950);
     OK(cudaFree(storage));
 }
+
+// No line of the kernel is ours, so the finding is at the call.
+CASE(a_scan_past_the_end) {
+    const Zeros x(10), y(20), storage(4096);
+    size_t bytes = 4096;
+    //~v a_scan_past_the_end: out-of-bounds
+    cub::DeviceScan::InclusiveSum(storage.data, bytes, x.data, y.data, 20);
+    EXPECT(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+}

@@ -193,7 +193,7 @@ CASE(an_assertion_sticks) {
 
 CASE(an_error_that_nobody_reads) {
     int host = 0;
-    cudaFree(&host);  //~ an_error_that_nobody_reads: unread-error
+    cudaFree(&host);  //~ an_error_that_nobody_reads: warning unread-error
 }
 
 CASE(an_error_that_is_read_later) {
@@ -205,9 +205,9 @@ CASE(an_error_that_is_read_later) {
 CASE(leaks) {
     int *device = nullptr, *pinned = nullptr;
     for (int round = 0; round < 3; round++) {
-        OK(cudaMalloc(&device, 100));  //~ leaks: leak
+        OK(cudaMalloc(&device, 100));  //~ leaks: warning leak
     }
-    OK(cudaMallocHost(&pinned, 100));  //~ leaks: leak
+    OK(cudaMallocHost(&pinned, 100));  //~ leaks: warning leak
 }
 
 CASE(a_reset_and_a_destructor_free_memory) {

@@ -18,6 +18,21 @@ __global__ void count_with_host(int* x) {
     atomicAdd_system(x, 1);
 }
 
+struct Padded {
+    double large;
+    int small;
+};
+
+__device__ int sum_of(Padded fields) {
+    return fields.large + fields.small;
+}
+
+__global__ void pass_by_value(Padded* x) {
+    x->large = 1;
+    x->small = 2;
+    x->small = sum_of(*x);  //~ padding_that_is_passed_on: warning uninitialized-read
+}
+
 __global__ void scale_totals() {
     total *= factors[0];
     shared_total *= factors[1];
@@ -149,6 +164,13 @@ CASE(attributes_and_occupancy) {
     const Zeros x(64);
     stage<<<1, 64, 150000>>>(x.data);
     REQUIRE(x[63] == 8);
+}
+
+CASE(padding_that_is_passed_on) {
+    Padded* x;
+    OK(cudaMalloc(&x, sizeof *x));
+    pass_by_value<<<1, 1>>>(x);
+    OK(cudaFree(x));
 }
 
 CASE(a_cooperative_launch) {

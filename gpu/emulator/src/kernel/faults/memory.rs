@@ -165,7 +165,8 @@ impl Machine {
         if (space, action) == (MemorySpace::Shared, Action::Read) && site.is_in_library() {
             return;
         }
-        if self.language == Language::Cpp && self.is_written(instruction.space, address) {
+        let may_be_padding = site.spot().is_some_and(|spot| spot.may_be_padding);
+        if self.language == Language::Cpp && (may_be_padding || self.is_written(space, address)) {
             return self.partly_written(instruction, address);
         }
         self.access_fault(Kind::UninitializedRead, instruction, |machine| {
@@ -190,8 +191,11 @@ impl Machine {
         });
     }
 
-    /// C++ copies a struct with its padding, in pieces that each start with a field.
+    /// C++ copies a struct with its padding, in pieces that each start with a field, or byte by byte.
     fn partly_written(&mut self, instruction: Instruction, address: Address) {
+        if instruction.site.is_in_library() {
+            return;
+        }
         self.access_fault(Class::Warning(Kind::UninitializedRead), instruction, |machine| {
             let element = machine.naming(instruction.space, address.buffer).element(address.offset);
             let bytes = format!("{} bytes from {element} on", instruction.width);

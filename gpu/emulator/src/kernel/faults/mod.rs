@@ -25,7 +25,14 @@ impl Machine {
     ) {
         let class = class.into();
         let describe = |machine: &Self| {
-            let finding = sites.iter().fold(describe(machine), with_callers);
+            let mut finding = sites.iter().fold(describe(machine), with_callers);
+            if sites.iter().all(|site| site.spot().is_some_and(|spot| spot.is_foreign)) {
+                let site = Site::from(machine.caller);
+                finding.labels.retain(|label| label.site != site);
+                finding
+                    .labels
+                    .insert(0, Label { site, text: "this launches the kernel".to_owned() });
+            }
             Entry { finding, rank, is_warning: matches!(class, Class::Warning(_)) }
         };
         let mut lines = sites.map(|site| (site.file(), site.line()));
