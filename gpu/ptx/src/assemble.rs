@@ -20,6 +20,7 @@ pub struct Operands {
 }
 
 /// See [`Action`]. A jump names a position in [`Routine::operations`].
+#[repr(u8)]
 pub enum Operation {
     Move {
         to: Register,
@@ -43,6 +44,14 @@ pub enum Operation {
         c: Register,
         compute: Narrow,
     },
+    /// The commonest load: 32 bits, with zeros above them.
+    LoadWord {
+        to: Register,
+        base: Register,
+        path: Register,
+        origin: u32,
+        transfer: Box<Transfer>,
+    },
     Load(Box<(Transfer, Operands)>),
     Store(Box<(Transfer, Operands)>),
     Call(Box<Operands>),
@@ -53,8 +62,10 @@ pub enum Operation {
         path: Register,
         outer: Register,
     },
+    /// Starts an iteration, whose first operation is the `next`.
     Iterate {
         path: Register,
+        next: usize,
     },
     Jump(usize),
     JumpIf {
@@ -120,7 +131,7 @@ pub fn assemble(mut code: Code, has_products: bool) -> Routine {
             flow.loop_of[number].filter(|&within| flow.loops[within].header == number)
         {
             routine.loops[within].span.start = starts[number];
-            routine.operations.push(Operation::Iterate { path });
+            routine.operations.push(Operation::Iterate { path, next: starts[number] + 1 });
         }
         block.statements.into_iter().for_each(|statement| routine.add_statement(statement, path));
         let entered = next.and_then(|next| flow.loop_of[next]);
@@ -140,6 +151,13 @@ pub fn assemble(mut code: Code, has_products: bool) -> Routine {
             Operation::Jump(to) | Operation::JumpIf { to, .. } => *to = starts[*to],
             Operation::Table { to, .. } => to.iter_mut().for_each(|to| *to = starts[*to]),
             _ => {}
+        }
+    }
+    for at in 0..routine.operations.len() {
+        if let Operation::Jump(to) = routine.operations[at]
+            && let Operation::Iterate { path, next } = routine.operations[to]
+        {
+            routine.operations[at] = Operation::Iterate { path, next };
         }
     }
     let registers = code.registers.0.iter().map(|constant| constant.unwrap_or(POISON)).collect();
@@ -195,6 +213,18 @@ impl Routine {
         let [a, b, c] =
             [0, 1, 2].map(|position| inputs.get(position).copied().unwrap_or(Register::ZERO));
         let to = outputs.first().copied().unwrap_or(Register::SINK);
+        if let Action::Load(transfer @ Transfer { element_bytes: 4, is_signed: false, .. }) = action
+            && outputs.len() == 1
+        {
+            let (origin, transfer) = (self.add_origin(origin) as u32, Box::new(transfer));
+            return self.operations.push(Operation::LoadWord {
+                to,
+                base: a,
+                path,
+                origin,
+                transfer,
+            });
+        }
         let operands = || Operands {
             inputs: inputs.into(),
             outputs: outputs.into(),

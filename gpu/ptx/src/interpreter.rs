@@ -9,9 +9,9 @@ use warplab_emulator::{Finding, Kind};
 
 use crate::addresses::{self, Pointee};
 use crate::assemble::{Loop, Operands, Operation};
-use crate::code::Register;
+use crate::code::{Register, Transfer};
 use crate::program::Instance;
-use crate::step::{Launched, Local, MAX_LOCAL_BYTES, POISON, Step, Thread};
+use crate::step::{Effect, Launched, Local, MAX_LOCAL_BYTES, POISON, Step, Thread};
 
 /// A GPU's stack has 1 KiB unless the host asks for more, so it overflows long before this.
 const MAX_CALL_DEPTH: usize = 1024;
@@ -84,20 +84,79 @@ fn mix(hash: u64, value: u64) -> u64 {
     (hash.rotate_left(32) ^ hash >> 47).wrapping_add(value << 16).wrapping_mul(MIX) & !ITERATIONS
 }
 
+fn access(
+    instance: &'static Instance,
+    registers: &[u64],
+    (transfer, operands): &(Transfer, Operands),
+    count: usize,
+) -> (Access, u64) {
+    let (site, path) = (instance.site(operands.origin), registers[operands.path.index()]);
+    let element_bytes = transfer.element_bytes;
+    let access = Access { site, path, width: element_bytes * count as u8, element_bytes };
+    (access, transfer.address(registers[operands.inputs[0].index()]))
+}
+
+// These three stand apart from the interpreter's loop, so that its own variables stay in the processor's registers.
+
+#[inline(never)]
+fn load(
+    thread: &mut Thread<'_>,
+    instance: &'static Instance,
+    registers: &mut [u64],
+    load: &(Transfer, Operands),
+) {
+    let (transfer, Operands { outputs, .. }) = load;
+    let (access, address) = access(instance, registers, load, outputs.len());
+    let bits = match transfer.is_joined && !address.is_multiple_of(access.width.into()) {
+        true => thread.load_apart(&access, address),
+        false => thread.load(&access, address),
+    };
+    for (position, to) in outputs.iter().enumerate() {
+        registers[to.index()] = transfer.element(bits, position);
+    }
+}
+
+#[inline(never)]
+fn store(
+    thread: &mut Thread<'_>,
+    instance: &'static Instance,
+    registers: &[u64],
+    store: &(Transfer, Operands),
+) {
+    let (transfer, values) = (store.0, &store.1.inputs[1..]);
+    let (access, address) = access(instance, registers, store, values.len());
+    let bits = transfer.join(values.iter().map(|value| registers[value.index()]));
+    match transfer.is_joined && !address.is_multiple_of(access.width.into()) {
+        true => thread.store_apart(&access, address, bits),
+        false => thread.store(&access, address, bits),
+    }
+}
+
+#[inline(never)]
+fn apply(
+    thread: &mut Thread<'_>,
+    frame: &Frame,
+    registers: &mut [u64],
+    scratch: &mut Vec<u64>,
+    (effect, operands): &(Effect, Operands),
+) {
+    scratch.clear();
+    scratch.extend(operands.inputs.iter().map(|input| registers[input.index()]));
+    scratch.resize(operands.inputs.len() + operands.outputs.len(), POISON);
+    let (inputs, outputs) = scratch.split_at_mut(operands.inputs.len());
+    let (at, path) = (At(frame.instance.site(operands.origin)), registers[operands.path.index()]);
+    effect(&mut Step { thread, at, path, calls: frame.calls, inputs, outputs });
+    operands.outputs.iter().zip(outputs).for_each(|(to, value)| registers[to.index()] = *value);
+}
+
 impl Interpreter<'_> {
     /// Runs the innermost call for as long as that concerns no other.
+    #[inline(never)]
     fn resume(&mut self) -> Pause {
         let frame = self.frames.last_mut().expect("a thread runs only while it has a frame");
         let (instance, mut next) = (frame.instance, frame.next);
         let (operations, registers) =
             (&instance.routine.operations[..], &mut self.registers[frame.base..]);
-        let access =
-            |operands: &Operands, registers: &[u64], element_bytes: u8, count: usize| Access {
-                site: instance.site(operands.origin),
-                path: registers[operands.path.index()],
-                width: element_bytes * count as u8,
-                element_bytes,
-            };
         loop {
             let operation = &operations[next];
             next += 1;
@@ -114,62 +173,26 @@ impl Interpreter<'_> {
                     registers[to.index()] =
                         compute(registers[a.index()], registers[b.index()], registers[c.index()]);
                 }
-                Operation::Load(load) => {
-                    let (transfer, operands) = &**load;
-                    let access =
-                        access(operands, registers, transfer.element_bytes, operands.outputs.len());
-                    let address = transfer.address(registers[operands.inputs[0].index()]);
-                    let bits =
-                        match transfer.is_joined && !address.is_multiple_of(access.width.into()) {
-                            true => self.thread.load_apart(&access, address),
-                            false => self.thread.load(&access, address),
-                        };
-                    for (position, to) in operands.outputs.iter().enumerate() {
-                        registers[to.index()] = transfer.element(bits, position);
-                    }
+                Operation::LoadWord { to, base, path, origin, transfer } => {
+                    let (site, path) = (instance.site(*origin as usize), registers[path.index()]);
+                    let access = Access { site, path, width: 4, element_bytes: 4 };
+                    registers[to.index()] =
+                        self.thread.load(&access, transfer.address(registers[base.index()])) as u64;
                 }
-                Operation::Store(store) => {
-                    let (transfer, operands) = &**store;
-                    let (address, values) =
-                        (registers[operands.inputs[0].index()], &operands.inputs[1..]);
-                    let access = access(operands, registers, transfer.element_bytes, values.len());
-                    let bits = transfer.join(values.iter().map(|value| registers[value.index()]));
-                    let address = transfer.address(address);
-                    match transfer.is_joined && !address.is_multiple_of(access.width.into()) {
-                        true => self.thread.store_apart(&access, address, bits),
-                        false => self.thread.store(&access, address, bits),
-                    }
+                Operation::Load(operands) => load(&mut self.thread, instance, registers, operands),
+                Operation::Store(operands) => {
+                    store(&mut self.thread, instance, registers, operands)
                 }
                 Operation::Effect(effect) => {
-                    let (run, operands) = &**effect;
                     frame.next = next;
-                    self.scratch.clear();
-                    self.scratch
-                        .extend(operands.inputs.iter().map(|input| registers[input.index()]));
-                    self.scratch.resize(operands.inputs.len() + operands.outputs.len(), POISON);
-                    let (inputs, outputs) = self.scratch.split_at_mut(operands.inputs.len());
-                    let (at, path) =
-                        (At(instance.site(operands.origin)), registers[operands.path.index()]);
-                    run(&mut Step {
-                        thread: &mut self.thread,
-                        at,
-                        path,
-                        calls: frame.calls,
-                        inputs,
-                        outputs,
-                    });
-                    operands
-                        .outputs
-                        .iter()
-                        .zip(outputs)
-                        .for_each(|(to, value)| registers[to.index()] = *value);
+                    apply(&mut self.thread, frame, registers, &mut self.scratch, effect);
                 }
                 Operation::Enter { path, outer } => {
                     registers[path.index()] = mix(registers[outer.index()], next as u64)
                 }
-                Operation::Iterate { path } => {
+                Operation::Iterate { path, next: first } => {
                     registers[path.index()] = registers[path.index()].wrapping_add(1);
-                    frame.next = next;
+                    (next, frame.next) = (*first, *first);
                     thread::spend_fuel();
                 }
                 Operation::Jump(to) => next = *to,

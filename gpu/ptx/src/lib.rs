@@ -6,6 +6,7 @@
 
 mod addresses;
 mod assemble;
+mod coalesce;
 mod code;
 mod flow;
 mod image;

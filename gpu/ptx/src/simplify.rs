@@ -4,6 +4,7 @@
 //! some thirty instructions for each multiply-add of a tiled product, most of which work out the same address
 //! again. Interpreting them all would take several times as long as the checks do.
 
+use crate::coalesce::coalesce;
 use crate::code::{Action, Code, Ending, Register, Statement};
 use crate::flow::{Dominators, Flow};
 
@@ -14,6 +15,7 @@ pub fn simplify(code: &mut Code, flow: &Flow) {
     fold_offsets(code, flow, &is_steady);
     fuse_indexing(code, flow, &is_steady);
     drop_unused(code, flow);
+    coalesce(code, flow, &mut is_steady);
 }
 
 /// The registers that are constant, or written in one place that always runs before they are read.
@@ -176,5 +178,98 @@ fn fuse_indexing(code: &mut Code, flow: &Flow, is_steady: &[bool]) {
                 _ => {}
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::addresses::Window;
+    use crate::code::{Block, Origin, Registers, Transfer};
+
+    /// Blocks that jump anywhere, each with a store. Most registers are written in one place, as compilers do.
+    fn random_code(seed: u64) -> Code {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut registers = Registers(vec![Some(0), None, None, None, Some(1), Some(6)]);
+        let variables = [(); 3].map(|()| registers.fresh());
+        let count = rng.usize(2..7);
+        let mut block = |number| {
+            let mut statements = Vec::new();
+            let (len, recent) =
+                (rng.usize(1..7), |rng: &mut fastrand::Rng, registers: &Registers| {
+                    let all = registers.0.len() as u32;
+                    Register(if rng.bool() { all - rng.u32(1..3) } else { rng.u32(4..all) })
+                });
+            let stored = rng.usize(..len);
+            for at in 0..len {
+                let (action, sources) = match rng.u8(..7) {
+                    _ if at == stored => {
+                        (Action::Store(Transfer::new(Window::GENERIC, 0, 8, false)), 2)
+                    }
+                    0 | 1 => (Action::Add, 2),
+                    2 => (Action::MultiplyAdd, 3),
+                    3 => (Action::Not, 1),
+                    _ => (Action::Move, 1),
+                };
+                let mut inputs: Vec<_> =
+                    (0..sources).map(|_| recent(&mut rng, &registers)).collect();
+                inputs
+                    .iter_mut()
+                    .skip(2)
+                    .for_each(|term| *term = [*term, Register::ZERO][rng.usize(..2)]);
+                let output =
+                    variables.get(rng.usize(..8)).copied().unwrap_or_else(|| registers.fresh());
+                let outputs = if at == stored { Vec::new() } else { vec![output] };
+                statements.push(Statement { action, inputs, outputs, origin: Origin::default() });
+            }
+            let successors = vec![(number + 1) % count.max(2), rng.usize(1..count)];
+            let successors = successors.into_iter().map(|next: usize| next.max(1)).collect();
+            Block {
+                statements,
+                ending: Ending::Branch(recent(&mut rng, &registers)),
+                successors,
+                ..Block::default()
+            }
+        };
+        Code { blocks: (0..count).map(&mut block).collect(), registers, ..Code::default() }
+    }
+
+    /// The address and the value of its first stores.
+    fn stores(code: &Code) -> Vec<[u64; 2]> {
+        let mut values: Vec<_> =
+            code.registers.0.iter().map(|constant| constant.unwrap_or(77)).collect();
+        let (mut stores, mut block) = (Vec::new(), &code.blocks[0]);
+        while stores.len() < 40 {
+            for Statement { action, inputs, outputs, .. } in &block.statements {
+                let sources =
+                    [0, 1, 2].map(|at| inputs.get(at).map_or(0, |input| values[input.index()]));
+                match action {
+                    Action::Store(transfer) => {
+                        stores.push([transfer.address(sources[0]), sources[1]])
+                    }
+                    pure => values[outputs[0].index()] = pure.evaluate(sources).unwrap(),
+                }
+            }
+            let is_taken = matches!(block.ending, Ending::Branch(condition) if values[condition.index()] & 1 == 1);
+            block = &code.blocks[block.successors[usize::from(is_taken)]];
+        }
+        stores
+    }
+
+    #[test]
+    fn simplified_code_is_shorter_and_stores_the_same() {
+        let len =
+            |code: &Code| code.blocks.iter().map(|block| block.statements.len()).sum::<usize>();
+        let (mut before, mut after) = (0, 0);
+        for seed in 0..50_000 {
+            let mut code = random_code(seed);
+            let expected = stores(&code);
+            before += len(&code);
+            let flow = Flow::of(&mut code.blocks);
+            simplify(&mut code, &flow);
+            after += len(&code);
+            assert_eq!(stores(&code), expected, "seed {seed}");
+        }
+        assert!(after < before * 4 / 5, "{after} of {before} statements are left");
     }
 }

@@ -42,6 +42,7 @@ impl Builder {
             return self.read_words(place, to, bytes, is_signed);
         }
         let (window, base, offset) = self.address_parts(from, opcode.space())?;
+        let is_signed = is_signed && to.members().iter().any(|member| self.is_wider(member, bytes));
         let transfer = Transfer::new(window, offset, bytes, is_signed);
         let is_atomic = opcode.has("relaxed") || opcode.has("acquire");
         self.origin.strength = match opcode.has("volatile") {
