@@ -13,6 +13,8 @@ pub struct Config {
     pub step_limit: u64,
     /// Work after which a launch is a `timeout` if none of its blocks has ended meanwhile.
     pub stall_limit: u64,
+    /// Whether a shuffle of PTX from an absent lane gives 0, which programs in the wild count on, and not poison.
+    pub absent_lanes_are_zero: bool,
     /// The size of device memory.
     pub memory_bytes: usize,
     /// When queued work runs.
@@ -31,6 +33,7 @@ impl Default for Config {
             seed: 0,
             step_limit: 1 << 32,
             stall_limit: u64::MAX,
+            absent_lanes_are_zero: false,
             memory_bytes: 4 << 30,
             waits: Waits::AsWritten,
             deleted_barrier: None,

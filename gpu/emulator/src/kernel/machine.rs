@@ -70,6 +70,7 @@ pub(super) struct Machine {
     pub caller: Caller,
     pub language: Language,
     pub is_interpreted: bool,
+    pub absent_lanes_are_zero: bool,
     pub grid_shape: Shape,
     pub block_shape: Shape,
     /// `thread_idx()` of each thread of a block.
@@ -116,6 +117,7 @@ impl Machine {
             name: launch.name,
             caller: front_end.caller,
             language: front_end.language,
+            absent_lanes_are_zero: config.absent_lanes_are_zero,
             is_interpreted: front_end.is_interpreted,
             grid_shape: launch.grid,
             block_shape,

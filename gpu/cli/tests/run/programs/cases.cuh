@@ -1,8 +1,8 @@
 // Lets one program hold many cases, since nvcc takes seconds for each. The first argument chooses one.
 //
-// A comment `//~ CASE: KIND` says that this case must get that finding, or `warning KIND`, at that line, and
-// `//~v` at the next line of code. The statuses in `EXPECT` are those of NVIDIA's runtime, so the
-// cases also run on a GPU.
+// A comment `//~ CASE: KIND` says that this case must get that finding, or `warning KIND`, at that
+// line, and `//~v` at the next line of code. The statuses in `EXPECT` are meant to be those of NVIDIA's
+// runtime. To compare, run a case with `--backend gpu`.
 
 #pragma once
 

@@ -53,6 +53,13 @@ __global__ void pass_on(int* x, int* y) {
     y[i] = x[grid.size() - 1 - i];
 }
 
+__global__ void shift_half_a_warp(int* x) {
+    const auto warp =
+        cooperative_groups::tiled_partition<32>(cooperative_groups::this_thread_block());
+    //~v a_shuffle_from_an_absent_lane: warning warp-misuse
+    x[threadIdx.x] = 1 + warp.shfl_down(5, 8);
+}
+
 cudaMemoryType type_of(const void* pointer) {
     cudaPointerAttributes attributes;
     OK(cudaPointerGetAttributes(&attributes, pointer));
@@ -178,6 +185,12 @@ CASE(a_cooperative_launch) {
     void* arguments[] = {&x.data, &y.data};
     OK(cudaLaunchCooperativeKernel(pass_on, 4, 32, arguments));
     REQUIRE(y[0] == 127 && y[127] == 0);
+}
+
+CASE(a_shuffle_from_an_absent_lane) {
+    const Zeros x(16);
+    shift_half_a_warp<<<1, 16>>>(x.data);
+    REQUIRE(x[7] == 6 && x[8] == 1);
 }
 
 CASE(a_use_after_a_free_in_stream_order) {

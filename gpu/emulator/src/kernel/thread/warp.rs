@@ -104,10 +104,13 @@ impl At {
         if exchange.present() & 1 << source != 0 {
             return exchange.of(source)[0];
         }
-        if !self.0.is_in_library() {
+        // A group's `shfl_down` is the user's own shuffle.
+        let within = self.0.spot().and_then(|spot| spot.within);
+        if !self.0.is_in_library() || within.is_some_and(|function| function.contains("::shfl")) {
             with_machine(|machine| machine.absent_source(Class::Warning, call, source));
         }
-        u32::from_ne_bytes([POISON; 4])
+        let is_zero = with_machine(|machine| machine.absent_lanes_are_zero);
+        if is_zero { 0 } else { u32::from_ne_bytes([POISON; 4]) }
     }
 
     /// See [`sync_warp`].
