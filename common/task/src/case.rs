@@ -82,11 +82,16 @@ impl Case {
         const SPAN: i32 = 1 << 24;
         // A permutation of 24 bits, so that no two of 2^24 neighbouring elements are equal.
         let key = self.bits(array, index / SPAN as usize);
-        let shuffled = [0, 20, 40].into_iter().fold(index as u32, |bits, shift| {
-            let bits =
-                bits.wrapping_add((key >> shift) as u32).wrapping_mul(0x9E_3779) % SPAN as u32;
-            bits ^ bits >> 11
-        }) as i32;
+        // Its rounds would leave elements related that lie a large power of two apart. So each block
+        // after the first is permuted within itself, by a key of its own.
+        let block = (index % SPAN as usize) >> 16;
+        let flipped = if block == 0 { 0 } else { mix(key ^ block as u64) as u16 };
+        let shuffled =
+            [0, 20, 40].into_iter().fold(index as u32 ^ u32::from(flipped), |bits, shift| {
+                let bits =
+                    bits.wrapping_add((key >> shift) as u32).wrapping_mul(0x9E_3779) % SPAN as u32;
+                bits ^ bits >> 11
+            }) as i32;
         match self.values {
             Values::Random => (2 * shuffled + 1 - SPAN) as f32 / SPAN as f32,
             Values::Integers => {
@@ -127,5 +132,22 @@ mod tests {
         assert!((49_000..51_000).contains(&values.iter().filter(|value| **value < 0.0).count()));
         values.sort_by(f32::total_cmp);
         assert!(values.windows(2).all(|pair| -1.0 < pair[0] && pair[0] < pair[1] && pair[1] < 1.0));
+    }
+
+    #[test]
+    fn values_a_power_of_two_apart_are_unrelated() {
+        const PAIRS: usize = 1 << 16;
+        let case = Case::new(Size::from([1]), Values::Positive, 1);
+        let class = |index| ((case.float(0, index) * 64.0) as usize).min(63);
+        for stride in (0..=25).map(|power| 1 << power) {
+            let mut counts = vec![0.0; 64 * 64];
+            (0..PAIRS).for_each(|index| counts[64 * class(index) + class(index + stride)] += 1.0);
+            // Pearson's χ² for each degree of freedom, which is 1 ± 0.02 for unrelated values.
+            let mean = PAIRS as f64 / 4096.0;
+            let chi =
+                counts.iter().map(|count| (count - mean) * (count - mean) / mean).sum::<f64>()
+                    / 4095.0;
+            assert!(chi < 1.25, "{chi} at a stride of {stride}");
+        }
     }
 }
