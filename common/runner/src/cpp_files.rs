@@ -44,7 +44,9 @@ pub fn quotable(sources: Sources, exercise: &Exercise, source: &Source) -> Resul
     let src = src_of(exercise);
     let own_folder = Path::new(&source.path).parent().unwrap_or(Path::new(""));
     let mut files: Vec<_> = needed(exercise, source)?.into_iter().map(|(_, twin)| twin).collect();
-    for folder in [src.join("given"), own_folder.join("given"), own_folder.to_owned()] {
+    // Like a Rust module, a file may keep its parts in a folder of its own name.
+    let parts = Path::new(&source.path).with_extension("");
+    for folder in [src.join("given"), own_folder.join("given"), own_folder.to_owned(), parts] {
         let entries = fs::read_dir(Path::new(".").join(&folder)).into_iter().flatten().flatten();
         let paths = entries.map(|entry| folder.join(entry.file_name()));
         let headers = paths.filter(|path| path.extension().is_some_and(|ending| ending == "cuh"));

@@ -12,6 +12,13 @@
 
 #include <cstdint>
 
+// A file that also serves other cards must compile for them. There these instructions stop the kernel.
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#define HOPPER_ASM(...) asm volatile(__VA_ARGS__)
+#else
+#define HOPPER_ASM(...) __trap()
+#endif
+
 namespace warpgroup {
 
 // The threads in a warpgroup.
@@ -34,7 +41,7 @@ __device__ __forceinline__ uint64_t operand(const uint32_t* start, uint32_t gap)
 // Lets products see what this thread has put in shared memory: they reach it by a path of their
 // own. It goes after the stores, or the wait for the copies, and before the barrier.
 __device__ __forceinline__ void publish_operands() {
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    HOPPER_ASM("fence.proxy.async.shared::cta;" :: : "memory");
 }
 
 // Keeps the compiler from moving a use of the sums across this place. It cannot know that a product
@@ -49,7 +56,7 @@ __device__ __forceinline__ void pin(Sums& sums) {
 // Goes before the first product of a group.
 __device__ __forceinline__ void begin(Sums& sums) {
     pin(sums);
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    HOPPER_ASM("wgmma.fence.sync.aligned;" :: : "memory");
 }
 
 // Starts to add the product of a 64×16 A and a 16×128 B to the sums. Unless it `keeps` the old
@@ -57,7 +64,7 @@ __device__ __forceinline__ void begin(Sums& sums) {
 // group.
 __device__ __forceinline__ void multiply(Sums& sums, uint64_t a, uint64_t b, bool keeps = true) {
 #define TILE(j) "+f"(sums[j][0]), "+f"(sums[j][1]), "+f"(sums[j][2]), "+f"(sums[j][3])
-    asm volatile(
+    HOPPER_ASM(
         "{ .reg .pred keeps; setp.ne.b32 keeps, %66, 0; "
         "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
         "%0, %1, %2, %3, %4, %5, %6, %7, "
@@ -68,22 +75,21 @@ __device__ __forceinline__ void multiply(Sums& sums, uint64_t a, uint64_t b, boo
         "%40, %41, %42, %43, %44, %45, %46, %47, "
         "%48, %49, %50, %51, %52, %53, %54, %55, "
         "%56, %57, %58, %59, %60, %61, %62, %63}, "
-        "%64, %65, keeps, 1, 1, 0, 0; }"
-        : TILE(0), TILE(1), TILE(2), TILE(3), TILE(4), TILE(5), TILE(6), TILE(7), TILE(8), TILE(9),
-          TILE(10), TILE(11), TILE(12), TILE(13), TILE(14), TILE(15)
-        : "l"(a), "l"(b), "r"(int(keeps))
+        "%64, %65, keeps, 1, 1, 0, 0; }" : TILE(0),
+        TILE(1), TILE(2), TILE(3), TILE(4), TILE(5), TILE(6), TILE(7), TILE(8), TILE(9), TILE(10),
+        TILE(11), TILE(12), TILE(13), TILE(14), TILE(15) : "l"(a), "l"(b), "r"(int(keeps))
     );
 #undef TILE
 }
 
 // Makes one group of the products that were started since the last.
 __device__ __forceinline__ void commit() {
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+    HOPPER_ASM("wgmma.commit_group.sync.aligned;" :: : "memory");
 }
 
 // Waits for all groups but the newest `PENDING`. `sums` are those that you go on to read.
 template <int PENDING> __device__ __forceinline__ void wait(Sums& sums) {
-    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
+    HOPPER_ASM("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
     pin(sums);
 }
 

@@ -53,7 +53,10 @@ impl Library {
         build.include_folders.extend_from_slice(&options.include_folders);
         fs::write(folder.join(HOST_HEADER.0), HOST_HEADER.1)?;
         match target {
-            Target::Emulator => build.nvcc_options.push("-arch=compute_90a".to_owned()),
+            // Without `-code`, nvcc also compiles for a plain `compute_90`, which lacks Hopper's own instructions.
+            Target::Emulator => build
+                .nvcc_options
+                .extend(["-arch=compute_90a", "-code=compute_90a"].map(str::to_owned)),
             Target::Gpu { .. } => watched::add_to(&mut build, folder)?,
         }
         let compile = |text: &str, functions| {
