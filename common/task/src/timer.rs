@@ -27,6 +27,8 @@ pub struct Timing {
     pub peer: Option<String>,
     /// The peer's time on the same data; `None` if its library is absent.
     pub peer_milliseconds: Option<f64>,
+    /// What else a reader needs to compare the two, such as their errors.
+    pub note: Option<String>,
 }
 
 impl Timing {
@@ -34,6 +36,12 @@ impl Timing {
     #[must_use]
     pub fn with_peer(self, name: &str, milliseconds: Option<f64>) -> Self {
         Self { peer: Some(name.to_owned()), peer_milliseconds: milliseconds, ..self }
+    }
+
+    /// Adds a note.
+    #[must_use]
+    pub fn with_note(self, note: String) -> Self {
+        Self { note: Some(note), ..self }
     }
 }
 

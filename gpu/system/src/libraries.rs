@@ -20,6 +20,12 @@ pub static CUBLAS: Optional = Optional::named(cfg_select! {
     _ => &["libcublas.so.13", "libcublas.so.12", "libcublas.so.11"],
 });
 
+/// The Flatiron Institute's non-uniform FFT. It is no part of the toolkit, but is looked for in the same places.
+pub static CUFINUFFT: Optional = Optional::named(cfg_select! {
+    windows => &["cufinufft.dll"],
+    _ => &["libcufinufft.so"],
+});
+
 /// A library that a machine may lack.
 pub struct Optional {
     /// Its file names, the newest version first.

@@ -5,7 +5,6 @@ mod engine;
 pub mod ladder;
 mod output;
 mod recon;
-mod reconstructor;
 mod sums;
 
 use std::process::ExitCode;

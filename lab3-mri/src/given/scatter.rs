@@ -1,4 +1,5 @@
-//! The basic level's starter as the course ships it, for `bench` to compare your code with.
+//! The basic level's starter as the course ships it, for `bench` to compare your code with. It must be a copy,
+//! since your work replaces the starter.
 
 use std::f32::consts::TAU;
 

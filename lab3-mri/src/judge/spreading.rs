@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use common::compare::Mismatch;
 use common::{Answer, Axis, Case, Cost, Resident, Size, Sizes, Task, Timer, Timing, Values};
-use rayon::prelude::*;
 use warplab::Result;
 
 use super::cases::input_of;
+use super::cufinufft;
 use super::operands::Operands;
 use super::reference::Reference;
 use super::sizes::{samples_axis, voxels};
@@ -17,12 +17,13 @@ use super::worst_case::Summation;
 use crate::given::code::Code;
 use crate::given::nufft::bell::WIDTH;
 use crate::given::nufft::mesh::Mesh;
-use crate::given::nufft::{MAX_EXTENT, Spread, starter};
-use crate::input::{Input, Sum};
+use crate::given::nufft::{MAX_EXTENT, Spread};
+use crate::input::{Input, Sum, Voxels};
 use crate::recon::trajectory::spoke;
 
 /// The variant that is FHd for spokes through the centre of k-space.
 const RADIAL: &str = "radial";
+const PEER: &str = "cuFINUFFT";
 /// Along an axis of fewer than twice as many voxels, k goes round the mesh more than once.
 const LEAST_REACH: f32 = 8.0;
 
@@ -58,19 +59,12 @@ pub fn input(case: &Case) -> anyhow::Result<Input> {
             let for_fhd = case.clone().in_variant(Some(Sum::Fhd.variant().to_owned()));
             Input { k: spokes(samples, shape), ..Input::generate(&for_fhd, 1.0)? }
         }
-        false => Input { k: scattered(case), ..Input::generate(case, 1.0)? },
+        false => Input::generate(case, 1.0)?,
     };
     for (plane, extent) in input.k.chunks_mut(samples.max(1)).zip(shape) {
         plane.iter_mut().for_each(|k| *k *= (extent as f32 / 2.0).max(LEAST_REACH));
     }
     Ok(input)
-}
-
-/// The planes of k for independent points in the cube from -1 to 1. In `Case::floats`, numbers that lie a large
-/// power of two apart are related, and as a sample's components they would put the samples on lines.
-fn scattered(case: &Case) -> Vec<f32> {
-    let component = |index| (case.bits(0, index) as i32 >> 8) as f32 / (1 << 23) as f32;
-    (0..3 * case.size[0]).into_par_iter().map(component).collect()
 }
 
 /// The planes of k for spokes through the unit ball, or the unit disc, with two samples for each voxel across.
@@ -93,6 +87,28 @@ fn crowd(case: &Case) -> f64 {
     let reaching =
         if is_radial(case) { 1.0 } else { shape(&case.size).map(share).iter().product() };
     reaching * case.size[0] as f64
+}
+
+/// Adds the peer's time, and the errors of its image and of `image`.
+fn beside_peer(
+    timing: Timing,
+    input: &Input,
+    image: &[f32],
+    timer: &Timer,
+    seed: u64,
+) -> Result<Timing> {
+    let Voxels::Grid(grid) = input.voxels else { return Ok(timing) };
+    if input.samples() == 0 || grid.voxels() == 0 {
+        return Ok(timing);
+    }
+    if !cufinufft::is_there() {
+        return Ok(timing.with_peer(PEER, None));
+    }
+    let (run, reference) =
+        (cufinufft::fastest(input, grid, timer)?, Reference::at_random(input, seed));
+    let [ours, its] = [image, &run.image].map(|image| reference.relative_error(image));
+    let note = format!("error {ours:.1e}, against {its:.1e} by its method {}", run.method);
+    Ok(timing.with_peer(PEER, Some(run.milliseconds)).with_note(note))
 }
 
 impl Task for Spreading {
@@ -184,16 +200,24 @@ impl Task for Spreading {
         if !timer.wants_peer() {
             return Ok((answer, timing));
         }
-        let milliseconds = timer.milliseconds(|| operands.run(Code::Nufft(starter::spread)))?;
-        Ok((answer, timing.with_peer("starter", Some(milliseconds))))
+        drop(operands);
+        let timing = beside_peer(timing, &input, &answer.values(), timer, case.seed)?;
+        Ok((answer, timing))
+    }
+
+    fn prepare_peer(&self, _: &warplab::DeviceInfo) -> anyhow::Result<()> {
+        ensure!(cufinufft::is_there(), "{PEER} was not found; put its folder on the library path");
+        Ok(())
     }
 
     fn judge(&self, case: &Case, answer: &Answer) -> anyhow::Result<Option<Mismatch>> {
-        let reference = Reference::new(&input(case)?, case.seed)
-            .for_summation(Summation::Nufft(shape(&case.size)));
+        let shape = shape(&case.size);
+        let reference =
+            Reference::new(&input(case)?, case.seed).for_summation(Summation::Nufft(shape));
         let (image, is_random) =
             (answer.values(), case.files.is_empty() && case.values == Values::Random);
-        let on_average = || reference.judge_spreading(crowd(case), &image).filter(|_| is_random);
+        let on_average =
+            || reference.judge_spreading(shape, crowd(case), &image).filter(|_| is_random);
         let help = "every voxel depends on every cell; run `--size 1x2x3x5`, print what you add to `cells` with `gpu_printf!`, and compare it with what the starter adds";
         Ok(reference.judge_each(&image).or_else(on_average).map(|wrong| wrong.with_help(help)))
     }

@@ -4,8 +4,10 @@ use std::f64::consts::TAU;
 
 use common::compare::{UNIT_ROUNDOFF, sum_bound};
 
+use crate::recon::indices;
+
 /// What a sine or a cosine may be off by, for an exact angle.
-const SINE_ERROR: f64 = 2e-6;
+pub const SINE_ERROR: f64 = 2e-6;
 /// Roundings between the input and an angle, each of a value no larger than the largest angle.
 const ANGLE_ROUNDINGS: f64 = 12.0;
 /// Roundings in a term's weight and its product.
@@ -16,7 +18,7 @@ pub const BELL_ERROR: f64 = 1.4e-5;
 /// The most that undoing the bell multiplies by, along one axis: at the image's edge.
 pub const EDGE_GAIN: f64 = 8.0;
 /// Roundings in the heights, their products, the FFT and the correction.
-const NUFFT_ROUNDINGS: usize = 160;
+pub const NUFFT_ROUNDINGS: usize = 160;
 /// The atomic additions of a sample. Each takes a number that is too small to be normal for 0.
 const NUFFT_ADDITIONS: f64 = 1024.0;
 
@@ -51,20 +53,26 @@ impl WorstCase {
             }
             // Its angles are reduced in `f64`, so their size does not matter.
             Summation::Nufft(shape) => {
-                let flushed = NUFFT_ADDITIONS * samples as f64 * f64::from(f32::MIN_POSITIVE);
-                let rounding = sum_bound(samples + NUFFT_ROUNDINGS, magnitude, false) + flushed;
+                let rounding =
+                    sum_bound(samples + NUFFT_ROUNDINGS, magnitude, false) + flushed(samples);
                 magnitude * (SINE_ERROR + 3.0 * BELL_ERROR) + gain(shape, voxel) * rounding
             }
         }
     }
 }
 
+/// What a non-uniform FFT of this many samples can lose to numbers that are too small.
+pub fn flushed(samples: usize) -> f64 {
+    NUFFT_ADDITIONS * samples as f64 * f64::from(f32::MIN_POSITIVE)
+}
+
+/// How far a voxel lies from the image's centre along each axis, from 0 to 1 at the edge.
+pub fn from_centre(shape: [usize; 3], voxel: usize) -> [f64; 3] {
+    let at = indices(shape, voxel);
+    [0, 1, 2].map(|axis| 2.0 * at[axis].abs_diff(shape[axis] / 2) as f64 / shape[axis] as f64)
+}
+
 /// A bound on what undoing the bell multiplies a voxel by, and with it every rounding before.
-fn gain(shape: [usize; 3], voxel: usize) -> f64 {
-    let along = |axis: usize| {
-        let index = voxel / shape[..axis].iter().product::<usize>() % shape[axis];
-        let from_centre = 2.0 * index.abs_diff(shape[axis] / 2) as f64 / shape[axis] as f64;
-        EDGE_GAIN.powf(from_centre * from_centre)
-    };
-    (0..3).map(along).product()
+pub fn gain(shape: [usize; 3], voxel: usize) -> f64 {
+    from_centre(shape, voxel).map(|d| EDGE_GAIN.powf(d * d)).iter().product()
 }

@@ -1,21 +1,29 @@
-//! The ladder's rungs, and the solutions' own sine.
+//! The ladder's rungs, the solutions' own sine, and the check of a reconstruction by `nufft`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use common::harness::Test;
 use common::{Case, Lab, Task, Values};
 use warplab::emulator::Config;
 use warplab::{Error, Session};
 
+use super::advanced::nufft;
 use super::advanced::trig::{by_polynomials, flipped};
 use super::ladder::RUNGS;
 use crate::commands::ladder::Figures;
 use crate::given::code::Code;
+use crate::judge::lattice::Lattice;
+use crate::judge::reconstruction::{check, lattices};
 use crate::judge::task::Mri;
+use crate::recon::job::Job;
+use crate::recon::trajectory::Trajectory;
+use crate::recon::{Method, phantom};
+use crate::tests::emulated;
 
 pub fn all(_: &'static Lab) -> Vec<Test> {
     crate::tests::tests![
         each_rung_is_right_and_has_shipped_figures,
         the_polynomials_are_as_accurate_as_the_hardware,
+        a_job_passes_until_one_of_its_sums_is_wrong,
     ]
 }
 
@@ -46,5 +54,35 @@ fn the_polynomials_are_as_accurate_as_the_hardware() -> Result<()> {
             assert!((f64::from(flipped(value, half_turns)) - truth).abs() < 1e-6, "at {angle}");
         }
     }
+    Ok(())
+}
+
+fn a_job_passes_until_one_of_its_sums_is_wrong() -> Result<()> {
+    let shape = [8, 6, 1];
+    let scan = phantom::scan(shape, Trajectory::Radial.points(shape, 1.0), 3);
+    let (lattices, folder) = (lattices(&scan, 1), tempfile::tempdir()?);
+    let checked = lattices.each_ref().map(Lattice::voxels);
+    let method = Method { iterations: 2, lambda: 0.01, is_weighted: true };
+    let job = Job { shape, samples: scan.k.len(), coils: 3, method, checked };
+    job.write(&scan, folder.path())?;
+    let answer = emulated(|| Job::run(folder.path(), Code::Nufft(nufft::spread)))?;
+    assert_eq!(Job::steps_done(folder.path()), job.steps());
+    assert!(check(&scan, &lattices, &job.done(&answer)?).is_ok());
+
+    for (sum, coil) in [(0, None), (3, Some(2))] {
+        let mut done = job.done(&answer)?;
+        let peak = done.sums[sum].iter().fold(0.0, |peak, value| value.norm().max(peak));
+        done.sums[sum][20].im += 0.01 * peak;
+        assert_eq!(check(&scan, &lattices, &done).err().map(|wrong| wrong.coil), Some(coil));
+
+        // Each of these values is within its worst case.
+        let mut done = job.done(&answer)?;
+        done.sums[sum].iter_mut().for_each(|value| value.re += 6e-5 * peak);
+        let wrong = check(&scan, &lattices, &done).err().context("a shifted sum passes")?;
+        assert!(wrong.coil == coil && wrong.message.contains("L2"), "{}", wrong.message);
+    }
+    let mut done = job.done(&answer)?;
+    done.images.solution[7].re = f32::NAN;
+    assert!(check(&scan, &lattices, &done).is_err());
     Ok(())
 }

@@ -20,7 +20,7 @@ macro_rules! tests {
 pub(crate) use tests;
 
 /// Runs `work` in the emulator, which must find no fault in it.
-fn emulated<T>(work: impl FnOnce() -> warplab::Result<T>) -> anyhow::Result<T> {
+pub fn emulated<T>(work: impl FnOnce() -> warplab::Result<T>) -> anyhow::Result<T> {
     let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
     let result = work();
     assert_eq!(session.finish().findings, []);

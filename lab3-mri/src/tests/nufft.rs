@@ -15,10 +15,11 @@ use crate::given::fft::{Kept, Layout, Transform, next_length};
 use crate::given::nufft::bell::{self, BEFORE};
 use crate::given::nufft::placed::{Placement, WORDS};
 use crate::given::nufft::sort::{STACK, Sorted};
-use crate::given::nufft::starter;
 use crate::given::problem::Scan;
 use crate::input::{Input, Voxels};
+use crate::judge::reconstruction::GHOST;
 use crate::judge::reference::{choose, voxels_to_check};
+use crate::judge::typical::{BELL_SQUARES, bell_error};
 use crate::judge::worst_case::{BELL_ERROR, EDGE_GAIN};
 use crate::judge::{oracle, spreading};
 
@@ -28,7 +29,7 @@ pub fn all() -> Vec<Test> {
         the_fft_agrees_with_a_library_at_every_length,
         the_bell_keeps_within_what_the_tolerance_assumes,
         the_sort_puts_each_sample_in_its_bin,
-        among_few_voxels_a_rough_corner_passes_and_a_lost_sample_fails,
+        among_many_samples_a_lost_one_fails_and_so_does_one_rough_voxel,
     ]
 }
 
@@ -74,16 +75,22 @@ fn the_bell_keeps_within_what_the_tolerance_assumes() -> Result<()> {
     // The image's edge is at a third of a turn for each cell.
     for from_centre in (0..=100).map(|step| f64::from(step) / 100.0) {
         let correction = f64::from(bell::correction(from_centre / 3.0));
-        assert!(correction <= 1.0001 * EDGE_GAIN.powf(from_centre * from_centre), "{correction}");
-        for offset in (0..=64u8).map(|step| f32::from(step) / 64.0) {
+        let gain = EDGE_GAIN.powf(from_centre * from_centre);
+        assert!(correction <= 1.0001 * gain, "{correction}");
+        let mut squares = 0.0;
+        for offset in (0..64u8).map(|step| (f32::from(step) + 0.5) / 64.0).chain([0.0, 1.0]) {
             let term = |(cell, height): (usize, f32)| {
                 let distance = cell as f64 - BEFORE as f64 - f64::from(offset);
                 Complex64::from_polar(height.into(), TAU * from_centre / 3.0 * distance)
             };
             let wave: Complex64 = bell::heights(offset).into_iter().enumerate().map(term).sum();
             let error = (wave * correction - 1.0).norm();
-            assert!(error <= BELL_ERROR, "{error} at {offset} and {from_centre}");
+            assert!(error <= BELL_ERROR.min(GHOST * gain), "{error} at {offset} and {from_centre}");
+            squares += error * error;
+            let heights: f32 = bell::heights(offset).iter().map(|height| height * height).sum();
+            assert!(f64::from(heights) < BELL_SQUARES);
         }
+        assert!((squares / 66.0).sqrt() <= bell_error(from_centre), "at {from_centre}");
     }
     Ok(())
 }
@@ -115,21 +122,23 @@ fn the_sort_puts_each_sample_in_its_bin() -> Result<()> {
     Ok(())
 }
 
-fn among_few_voxels_a_rough_corner_passes_and_a_lost_sample_fails() -> Result<()> {
+fn among_many_samples_a_lost_one_fails_and_so_does_one_rough_voxel() -> Result<()> {
     let case = Case::new([1 << 17, 40, 30, 20].into(), Values::Random, 1);
     let mut input = spreading::input(&case)?;
     let (samples, voxels) = (input.samples(), input.voxels.count());
     let chosen = choose(voxels, voxels_to_check(samples), case.seed);
-    let passes = |input: &Input, corner_error: f32| -> Result<bool> {
+    let passes = |input: &Input, error: f32| -> Result<bool> {
         let mut image = vec![0.0; 2 * voxels];
         for (&voxel, sum) in chosen.iter().zip(oracle::sums(input, &chosen)) {
             (image[voxel], image[voxels + voxel]) = (sum.re as f32, sum.im as f32);
         }
-        image[0] += corner_error;
-        let task = spreading::Spreading::new(starter::spread);
+        image[chosen[chosen.len() / 2]] += error;
+        let task =
+            spreading::Spreading::new(|_, _, _| unreachable!("the judge does not run the code"));
         Ok(task.judge(&case, &Answer::of(&image))?.is_none())
     };
-    assert!(passes(&input, 0.1)?);
+    // That voxel lies at an edge, where the worst case allows thousands.
+    assert!(passes(&input, 0.0)? && !passes(&input, 10.0)?);
     (input.phi[5], input.phi[samples + 5]) = (0.0, 0.0);
     assert!(!passes(&input, 0.0)?);
     Ok(())

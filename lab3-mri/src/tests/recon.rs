@@ -9,14 +9,10 @@ use rustfft::num_complex::{Complex32, Complex64};
 use warplab::prelude::*;
 
 use super::emulated;
-use crate::given::code::Code;
-use crate::given::nufft::starter;
 use crate::given::problem::Scan;
 use crate::input::{Input, Voxels};
 use crate::judge::lattice::Lattice;
 use crate::judge::oracle;
-use crate::judge::reconstruction::{first_wrong, lattices};
-use crate::recon::job::Job;
 use crate::recon::toeplitz::Toeplitz;
 use crate::recon::trajectory::Trajectory;
 use crate::recon::vectors::complex;
@@ -33,7 +29,6 @@ pub fn all() -> Vec<Test> {
         coils_combine_to_the_picture_of_one,
         the_image_scales_with_the_data,
         a_lattice_has_the_sums_of_the_plain_oracle,
-        a_job_passes_until_one_of_its_sums_is_wrong,
     ]
 }
 
@@ -170,29 +165,5 @@ fn a_lattice_has_the_sums_of_the_plain_oracle() -> Result<()> {
     for (sum, truth) in sums[1].iter().zip(oracle::sums(&input, &voxels)) {
         assert!((sum - truth).norm() < 1e-9);
     }
-    Ok(())
-}
-
-fn a_job_passes_until_one_of_its_sums_is_wrong() -> Result<()> {
-    let shape = [8, 6, 1];
-    let scan = phantom::scan(shape, Trajectory::Radial.points(shape, 1.0), 3);
-    let (lattices, folder) = (lattices(&scan, 1), tempfile::tempdir()?);
-    let checked = lattices.each_ref().map(Lattice::voxels);
-    let method = Method { iterations: 2, ..METHOD };
-    let job = Job { shape, samples: scan.k.len(), coils: 3, method, checked };
-    job.write(&scan, folder.path())?;
-    let answer = emulated(|| Job::run(folder.path(), Code::Nufft(starter::spread)))?;
-    assert_eq!(Job::steps_done(folder.path()), job.steps());
-    assert!(first_wrong(&scan, &lattices, &job.done(&answer)?).is_none());
-
-    for (sum, coil) in [(0, None), (3, Some(2))] {
-        let mut done = job.done(&answer)?;
-        let peak = done.sums[sum].iter().fold(0.0, |peak, value| value.norm().max(peak));
-        done.sums[sum][20].im += 0.01 * peak;
-        assert_eq!(first_wrong(&scan, &lattices, &done).map(|wrong| wrong.coil), Some(coil));
-    }
-    let mut done = job.done(&answer)?;
-    done.images.solution[7].re = f32::NAN;
-    assert!(first_wrong(&scan, &lattices, &done).is_some());
     Ok(())
 }

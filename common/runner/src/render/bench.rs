@@ -94,6 +94,7 @@ pub fn table(exercise: &Exercise, rows: &[Row], device: &DeviceInfo) -> String {
     heading.extend(
         peer.iter().flat_map(|peer| [format!("{peer}, ms"), "speed against it".to_owned()]),
     );
+    heading.extend(rows.iter().any(|row| row.timing.note.is_some()).then(|| "note".to_owned()));
 
     let mut table = vec![heading];
     for Row { size, cost, timing, .. } in rows {
@@ -107,6 +108,7 @@ pub fn table(exercise: &Exercise, rows: &[Row], device: &DeviceInfo) -> String {
             }
             None => cells.extend(peer.map(|_| "not found".to_owned())),
         }
+        cells.extend(timing.note.clone());
         table.push(cells);
     }
     let kernels = rows.last().into_iter().flat_map(|row| kernel_lines(&row.timing));

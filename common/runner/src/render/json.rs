@@ -70,6 +70,7 @@ pub fn bench(
             "copy_ms": timing.copy_milliseconds,
             "peer": timing.peer,
             "peer_ms": timing.peer_milliseconds,
+            "note": timing.note,
             "kernels": timing.kernels,
         })
     });

@@ -8,7 +8,6 @@ pub mod bell;
 pub mod mesh;
 pub mod placed;
 pub mod sort;
-pub mod starter;
 
 use warplab::prelude::*;
 

@@ -1,15 +1,15 @@
 //! Ways to spread that fall short: the lower rungs of the manual's ladder, and some mistakes.
 
 use common::attempt::Attempt;
-use common::attempt::Verdict::{self, Fails, Misses, Passes};
+use common::attempt::Verdict::{self, Fails, Misses};
 use warplab::emulator::Kind;
 use warplab::prelude::*;
 
+use crate::given::nufft::Spread;
 use crate::given::nufft::bell::{self, WIDTH};
 use crate::given::nufft::mesh::{BIN, Mesh};
 use crate::given::nufft::placed::Placed;
 use crate::given::nufft::sort::Sorted;
-use crate::given::nufft::{Spread, starter};
 use crate::judge::nufft::judge;
 use crate::solutions::advanced::nufft::spread_in_shares;
 
@@ -19,13 +19,11 @@ pub fn all() -> Vec<Attempt> {
     };
     let wrong = Fails(Kind::WrongResult, "");
     vec![
-        attempt("thread-for-each-sample", starter::spread, Misses("global memory")),
         attempt("block-for-each-sample", by_blocks::<0>, Misses("global memory")),
         attempt("sums-in-shared-memory", by_tiles, Misses("written to shared memory")),
         attempt("one-warp", by_one_warp, Misses("blocks")),
         attempt("narrow-bell", by_blocks::<1>, wrong),
         attempt("lost-sample", all_but_the_last, wrong),
-        Attempt::in_cuda("nufft", "right", include_str!("../advanced/nufft.cu").to_owned(), Passes),
     ]
 }
 

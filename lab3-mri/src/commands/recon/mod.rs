@@ -1,5 +1,10 @@
 //! The `recon` command.
 
+mod outputs;
+mod progress;
+mod reconstructor;
+mod stand_in;
+
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::thread::{self, ScopedJoinHandle};
@@ -7,25 +12,27 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, value_parser};
-use common::{Context, output};
-use rayon::prelude::*;
-use rustfft::num_complex::Complex32;
+use common::Context;
+use common::check::Place;
 use serde_json::json;
 
+use self::outputs::Outputs;
+use self::reconstructor::{Order, Reconstructor};
+use self::stand_in::StandIn;
 use super::engine::Engine;
-use super::output::{check_output, report, say};
-use super::reconstructor::{Reconstructor, StandIn, progress_bar};
-use crate::formats::bart;
+use super::output::{report, say};
 use crate::recon::acquisition::{Acquisition, BartScan, MAX_COILS, check_shape};
 use crate::recon::toeplitz::Toeplitz;
 use crate::recon::trajectory::Trajectory;
-use crate::recon::{Images, Method, Shape, phantom, picture, psnr};
+use crate::recon::{Method, Shape, phantom, psnr};
 
 /// The phantom's side, unless `--size` gives it.
 const SIDE_IN_THE_EMULATOR: usize = 40;
 const SIDE_ON_A_GPU: usize = 256;
 /// The samples of all coils together: 2 GiB.
 const MAX_VALUES: usize = 1 << 28;
+/// A slice, a volume and a tall one, with how far each is undersampled. The emulator takes the first two.
+const REHEARSED: [(Shape, f64); 3] = [([8, 8, 1], 1.0), ([4; 3], 1.0), ([4, 4, 48], 100.0)];
 
 #[derive(Args)]
 pub struct Options {
@@ -69,22 +76,34 @@ pub struct Options {
 pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
     let start = Instant::now();
     let method = options.method()?;
-    let outputs = Outputs::new(options)?;
+    let outputs = Outputs::new(&options.output, options.traj.iter().chain(&options.kspace))?;
     // A student who has solved `grid` may not have begun `nufft`, and wants to see their own work.
     let engine = Engine::most_advanced(context, |exercise| {
         exercise.code == common::Code::Solution || exercise.name != "nufft"
     });
-    let stand_in = StandIn::new(context, engine.exercise);
-    let mut reconstructor = Reconstructor::new(Engine::new(context, engine.exercise), &stand_in);
+    let has_gpu = context.settings.gpu.is_some();
+    let stand_ins = [(); 2].map(|()| StandIn::new(context, engine.exercise));
+    let in_place = |index: usize, place| {
+        Reconstructor::new(Engine::new(context, engine.exercise), &stand_ins[index], place)
+    };
+    let mut emulator = in_place(0, Place::Emulator);
+    // The build with bounds checks takes the driver three times as long to compile. The emulator rehearses for it.
+    let mut gpu = in_place(1, Place::FastGpu);
+
     // A GPU's worker takes about as long to start as a large phantom takes to scan.
-    let (acquired, rehearsed) = thread::scope(|scope| {
-        let rehearsal =
-            context.settings.gpu.is_some().then(|| scope.spawn(|| reconstructor.rehearse(method)));
-        (options.acquire(context, &engine), rehearsal.map(result_of))
-    });
-    let (scan, left_out) = acquired?;
-    rehearsed.transpose()?;
-    scan.check_range()?;
+    let mut acquired = None;
+    let (scan, left_out, order) = thread::scope(|scope| -> Result<_> {
+        let rehearsals = [(&mut emulator, &REHEARSED[..2]), (&mut gpu, &REHEARSED[..])].map(
+            |(reconstructor, phantoms)| {
+                has_gpu.then(|| scope.spawn(move || reconstructor.rehearse(phantoms, method)))
+            },
+        );
+        let (scan, left_out) = &*acquired.insert(options.acquire(context, &engine)?);
+        scan.check_range()?;
+        let order = Order::new(scan, method, context.settings.seed)?;
+        rehearsals.into_iter().flatten().try_for_each(result_of)?;
+        Ok((scan, *left_out, order))
+    })?;
 
     let (name, [x, y, z]) = (engine.exercise.name, scan.shape);
     let (samples, coils) = (scan.k.len(), scan.coils.len());
@@ -99,14 +118,16 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
     }
 
     let began = Instant::now();
-    let (images, truth) = thread::scope(|scope| {
+    let (checked, truth) = thread::scope(|scope| {
         let (shape, is_phantom) = (scan.shape, options.traj.is_none());
         let truth = scope.spawn(move || is_phantom.then(|| phantom::truth(shape)));
-        (reconstructor.run(&scan, method, &progress_bar()), result_of(truth))
+        let reconstructor = if has_gpu { &mut gpu } else { &mut emulator };
+        (reconstructor.run(&order, &progress::bar()), result_of(truth))
     });
-    let images = images?;
+    let (images, [q_error, fhd_error]) = checked?;
     let seconds = began.elapsed().as_secs_f64();
     say(context, &format!("  Q and FHd by `{name}`, run, solved and checked in {seconds:.1} s"));
+    say(context, &format!("  their relative L2 errors are {q_error:.1e} and {fhd_error:.1e}"));
     say(context, &format!("  conjugate gradients left a residual of {:.1e}", images.residual));
 
     let scores = truth
@@ -140,6 +161,8 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
             ("samples", json!(samples)),
             ("samples_left_out", json!(left_out)),
             ("coils", json!(coils)),
+            ("q_error", json!(q_error)),
+            ("fhd_error", json!(fhd_error)),
             ("residual", json!(images.residual)),
             ("psnr", json!(scores.map(|[_, solution]| solution))),
             ("adjoint_psnr", json!(scores.map(|[adjoint, _]| adjoint))),
@@ -203,50 +226,4 @@ fn chosen_shape(context: &Context<'_>) -> Result<Option<Shape>> {
     };
     check_shape(shape)?;
     Ok(Some(shape))
-}
-
-/// The files to write. The last two stand for a header as well.
-struct Outputs {
-    picture: PathBuf,
-    solution: PathBuf,
-    adjoint: PathBuf,
-}
-
-impl Outputs {
-    fn new(options: &Options) -> Result<Self> {
-        let given = &options.output;
-        ensure!(
-            given.file_name().is_some()
-                && !given.to_string_lossy().ends_with(std::path::is_separator),
-            "`--output` must end in a name for the files, such as `out/head`"
-        );
-        let has_ending = given
-            .extension()
-            .is_some_and(|end| ["png", "cfl", "hdr"].iter().any(|known| end == *known));
-        let name = if has_ending { given.with_extension("") } else { given.clone() };
-        let [picture, solution, adjoint] = [".png", ".cfl", "-adjoint.cfl"].map(|end| {
-            let mut path = name.clone().into_os_string();
-            path.push(end);
-            PathBuf::from(path)
-        });
-        let inputs: Vec<_> =
-            options.traj.iter().chain(&options.kspace).flat_map(|name| bart::paths(name)).collect();
-        for path in
-            [bart::paths(&solution), bart::paths(&adjoint)].iter().flatten().chain([&picture])
-        {
-            check_output(path, &[], &inputs)?;
-        }
-        Ok(Self { picture, solution, adjoint })
-    }
-
-    fn write(&self, shape: Shape, truth: Option<Vec<f32>>, images: &Images) -> Result<()> {
-        let magnitude = |image: &[Complex32]| image.par_iter().map(|value| value.norm()).collect();
-        let panels: Vec<_> = truth
-            .into_iter()
-            .chain([magnitude(&images.adjoint), magnitude(&images.solution)])
-            .collect();
-        output::write(&self.picture, &picture::png(shape, &panels)?)?;
-        bart::write(&self.solution, &shape, &images.solution)?;
-        bart::write(&self.adjoint, &shape, &images.adjoint)
-    }
 }
