@@ -62,7 +62,8 @@ pub fn in_cpp(_: &Source) -> Judge {
 
 fn sizes(sizes: &mut Sizes) {
     // Thin both ways, a split K with a ragged end, and more large tiles than SMs.
-    let edges = [[3, 5, 2101], [100, 14, 68], [9, 200, 50], [65, 132, 235], [129, 260, 36]];
+    let edges =
+        [[3, 5, 2101], [5, 9, 2101], [100, 14, 68], [9, 200, 50], [65, 132, 235], [129, 260, 36]];
     sizes.edges.extend(edges.map(Size::from));
     sizes.measured = LONG.into();
     let large = [[1500, 1700, 300], [260, 130, 20_001], [13, 5000, 1028], [4100, 7, 999]];

@@ -3,23 +3,29 @@
 //! | File | Its idea |
 //! |---|---|
 //! | `rule.rs` | Which method, and how to split K |
+//! | `vectors.rs` | Plain multiply-adds, for a few rows or a few columns |
 //! | `small.rs` | Small tiles, straight from global memory to the tensor cores |
+//! | `medium.rs` | Medium tiles, which a block's warps share in shared memory |
+//! | `slabs.rs` | The products of those two |
 //! | `fused.rs` | Large tiles on Hopper, which split their inputs as they multiply |
 //! | `staging.rs`, `scaling.rs`, `sums.rs` | Their copies, their scales and their stores |
 //! | `join.rs` | The sum of a split tile's parts |
 
 mod fused;
 mod join;
+mod medium;
 pub mod rule;
 mod scaling;
+mod slabs;
 mod small;
 mod staging;
 mod sums;
+mod vectors;
 
 use common::matmul::Scratch;
 use warplab::prelude::*;
 
-use self::rule::{Card, Method};
+use self::rule::{Card, Method, Tiles};
 use super::{mma, wgmma};
 use crate::given::pieces::Pieces;
 
@@ -39,6 +45,37 @@ fn small_tiles<const DOWN: usize, const ACROSS: usize>(
 ) {
     let sums = dynamic_shared!(f32);
     small::product::<DOWN, ACROSS>(a, b, c, partials, pieces, sums);
+}
+
+/// Each block does one piece, whose tile is 64×128.
+#[kernel(arch = "sm_80", max_threads = medium::THREADS, min_blocks = medium::RESIDENT)]
+fn medium_tiles(
+    a: Global<f32>,
+    b: Global<f32>,
+    mut c: Global<f32>,
+    mut partials: Global<f32>,
+    pieces: Pieces,
+) {
+    let stages = dynamic_shared!(f32);
+    medium::product(a, b, c, partials, pieces, stages);
+}
+
+/// Each block does one piece, and each thread has `ROWS` × `COLUMNS` sums.
+#[kernel(
+    arch = "sm_80",
+    max_threads = vectors::THREADS,
+    min_blocks = vectors::resident_blocks([ROWS, COLUMNS]),
+    instances(<1, 1>, <1, 4>, <4, 1>, <4, 4>)
+)]
+fn plain_sums<const ROWS: usize, const COLUMNS: usize>(
+    a: Global<f32>,
+    b: Global<f32>,
+    mut c: Global<f32>,
+    mut partials: Global<f32>,
+    pieces: Pieces,
+) {
+    let sums = dynamic_shared!(f32);
+    vectors::product::<ROWS, COLUMNS>(a, b, c, partials, pieces, sums);
 }
 
 #[kernel(arch = "sm_80", max_threads = join::THREADS)]
@@ -71,30 +108,38 @@ pub fn by_method(
     size: [usize; 3],
     scratch: &Scratch,
 ) -> Result<()> {
-    let (partials, pieces) = match method {
+    let (tiles, pieces) = match method {
         Method::Packed { on_hopper: true } => return wgmma::matmul(a, b, c, size, scratch),
         Method::Packed { on_hopper: false } => return mma::matmul(a, b, c, size, scratch),
-        Method::Fused { pieces, blocks } => {
-            let mut partials = scratch.take(pieces.partials_len())?;
-            fused::launch(blocks, [a, b], c, &mut partials, pieces, scratch)?;
-            (partials, pieces)
+        Method::InPieces(tiles, pieces) => (tiles, pieces),
+    };
+    let (partials, [rows, columns]) = (&mut scratch.take(pieces.partials_len())?, pieces.tile);
+    match tiles {
+        Tiles::Vectors { sums, block: [x, y, z] } => {
+            let launch = Launch::new(pieces.count(), (x, y, z))
+                .shared_bytes(x * y * z * sums[0] * sums[1] * size_of::<f32>());
+            match sums {
+                [1, 1] => plain_sums::<1, 1>(launch, a, b, c, partials, pieces),
+                [1, _] => plain_sums::<1, 4>(launch, a, b, c, partials, pieces),
+                [_, 1] => plain_sums::<4, 1>(launch, a, b, c, partials, pieces),
+                _ => plain_sums::<4, 4>(launch, a, b, c, partials, pieces),
+            }
         }
-        Method::Small { pieces, warps } => {
-            let mut partials = scratch.take(pieces.partials_len())?;
-            let [rows, columns] = pieces.tile;
+        Tiles::Small { warps } => {
             let launch = Launch::new(pieces.count(), warps * WARP_SIZE)
                 .shared_bytes(warps * rows * columns * size_of::<f32>());
             match pieces.tile {
-                [16, 16] => small_tiles::<2, 2>(launch, a, b, c, &mut partials, pieces),
-                [16, _] => small_tiles::<2, 4>(launch, a, b, c, &mut partials, pieces),
-                [_, 16] => small_tiles::<4, 2>(launch, a, b, c, &mut partials, pieces),
-                _ => small_tiles::<4, 4>(launch, a, b, c, &mut partials, pieces),
-            }?;
-            (partials, pieces)
+                [16, 16] => small_tiles::<2, 2>(launch, a, b, c, partials, pieces),
+                [16, _] => small_tiles::<2, 4>(launch, a, b, c, partials, pieces),
+                [_, 16] => small_tiles::<4, 2>(launch, a, b, c, partials, pieces),
+                _ => small_tiles::<4, 4>(launch, a, b, c, partials, pieces),
+            }
         }
-    };
+        Tiles::Medium => medium_tiles(medium::launch(pieces), a, b, c, partials, pieces),
+        Tiles::Fused { blocks } => fused::launch(blocks, [a, b], c, partials, pieces, scratch),
+    }?;
     if pieces.split > 0 {
-        join_parts(join::launch(pieces), &partials, c, pieces)?;
+        join_parts(join::launch(pieces), &*partials, c, pieces)?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
-//! One kernel for every shape, and the solution in C++.
+//! One kernel for every shape.
 
 use common::attempt::Attempt;
-use common::attempt::Verdict::{Misses, Passes};
+use common::attempt::Verdict::Misses;
 use common::matmul::Scratch;
 use warplab::prelude::*;
 
@@ -33,11 +33,5 @@ pub fn all() -> Vec<Attempt> {
             assert_eq!(missed, expected);
         }),
         slow("always-small", judge(always_small), "loaded from global memory"),
-        Attempt::in_cuda(
-            "any-shape",
-            "twin",
-            include_str!("../advanced/any_shape.cu").into(),
-            Passes,
-        ),
     ]
 }

@@ -9,7 +9,7 @@ use warplab::prelude::*;
 use warplab::{BoundsChecks, Session};
 
 use crate::solutions::advanced::any_shape::by_method;
-use crate::solutions::advanced::any_shape::rule::{self, Card, Method};
+use crate::solutions::advanced::any_shape::rule::{self, Card, Method, Tiles};
 
 const H100: Card = Card { sms: 132, is_hopper: true };
 const A100: Card = Card { sms: 108, is_hopper: false };
@@ -21,9 +21,10 @@ pub fn all(lab: &'static Lab) -> Vec<Test> {
         rule_is_the_manuals();
         Ok(())
     })];
-    let checks: [(_, Check); 4] = [
+    let checks: [(_, Check); 5] = [
         ("other_cards", other_cards),
         ("unaligned_matrices", unaligned_matrices),
+        ("vectors_of_every_kind", vectors_of_every_kind),
         ("growing_lines", growing_lines),
         ("small_tiles_at_the_extremes", small_tiles_at_the_extremes),
     ];
@@ -58,8 +59,15 @@ pub fn always_fused(
 
 fn rule_is_the_manuals() {
     let describe = |size, card| match rule::choose(size, card) {
-        Method::Small { pieces, .. } => ("small", pieces.split, pieces.parts),
-        Method::Fused { pieces, .. } => ("fused", pieces.split, pieces.parts),
+        Method::InPieces(tiles, pieces) => {
+            let name = match tiles {
+                Tiles::Vectors { .. } => "vectors",
+                Tiles::Small { .. } => "small",
+                Tiles::Medium => "medium",
+                Tiles::Fused { .. } => "fused",
+            };
+            (name, pieces.split, pieces.parts)
+        }
         Method::Packed { on_hopper } => (if on_hopper { "wgmma" } else { "mma" }, 0, 1),
     };
     assert_eq!(describe([512; 3], H100), ("small", 0, 1));
@@ -69,7 +77,9 @@ fn rule_is_the_manuals() {
     assert_eq!(describe([4096, 4096, 128], H100), ("fused", 0, 1));
     assert_eq!(describe([4096; 3], H100), ("wgmma", 0, 1));
     assert_eq!(describe([4096; 3], A100), ("mma", 0, 1));
-    assert_eq!(describe([256, 256, 65_536], A100).0, "small");
+    assert_eq!(describe([256, 256, 65_536], A100).0, "medium");
+    assert_eq!(describe([1, 1, 1_000_000], H100).0, "vectors");
+    assert_eq!(describe([1024, 1, 1024], H100), ("vectors", 0, 1));
 }
 
 /// The product by `method`, with each matrix `offset` elements into its allocation.
@@ -102,7 +112,8 @@ fn other_cards() -> Result<()> {
         ([7, 9, 20_000], H100),
         ([40, 70, 3000], A100),
         ([100, 90, 700], tiny),
-        ([512, 512, 3], tiny),
+        ([67, 131, 1001], Card { sms: 5, ..tiny }),
+        ([130, 257, 3], tiny),
     ] {
         is_exact(rule::choose(size, card), size, 0)?;
     }
@@ -115,7 +126,26 @@ fn other_cards() -> Result<()> {
 fn unaligned_matrices() -> Result<()> {
     let size = [36, 128, 64];
     is_exact(rule::small(size, H100), size, 1)?;
+    is_exact(rule::medium(size, H100), size, 1)?;
     is_exact(rule::fused(size, H100), size, 1)
+}
+
+/// Each kernel, with few and with many threads along K, and with K whole and split.
+fn vectors_of_every_kind() -> Result<()> {
+    let few_sms = Card { sms: 2, ..H100 };
+    for size in [
+        [1, 1, 9001],
+        [1, 70, 1100],
+        [70, 1, 1100],
+        [3, 3, 9001],
+        [300, 7, 7],
+        [7, 300, 7],
+        [4, 33, 100],
+    ] {
+        is_exact(rule::vectors(size, H100), size, 1)?;
+        is_exact(rule::vectors(size, few_sms), size, 0)?;
+    }
+    Ok(())
 }
 
 /// In each step, one more row and column outgrow their scales, while the others keep theirs.

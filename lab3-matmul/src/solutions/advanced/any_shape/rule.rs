@@ -4,7 +4,9 @@ use warplab::cust::context::CurrentContext;
 use warplab::cust::device::DeviceAttribute::{ComputeCapabilityMajor, ComputeCapabilityMinor};
 use warplab::prelude::*;
 
-use super::small::{MOST_WARPS, SLAB, resident_warps};
+use super::slabs::SLAB;
+use super::small::{MOST_WARPS, resident_warps};
+use super::{medium, vectors};
 use crate::given::panels::LINES;
 use crate::given::pieces::{Pieces, STEP, tiles};
 
@@ -15,6 +17,8 @@ const THIN: usize = 32;
 const LITTLE_WORK: usize = LINES * LINES * 2 * STEP;
 /// So short a K is summed sooner than a second launch could join its parts.
 const SHORT: usize = 1024;
+/// The most threads that a block may have along z.
+const MOST_LAYERS: usize = 64;
 
 /// What the rule needs to know of a card.
 #[derive(Clone, Copy, Debug)]
@@ -34,12 +38,28 @@ impl Card {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Method {
-    /// Small tiles, with this many warps in a block.
-    Small { pieces: Pieces, warps: usize },
-    /// Large tiles with no pre-pass, on this many blocks.
-    Fused { pieces: Pieces, blocks: usize },
     /// The pre-pass and the product of `warpgroups`, or else of `tensor-cores`.
     Packed { on_hopper: bool },
+    /// A product that can split K.
+    InPieces(Tiles, Pieces),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tiles {
+    /// Each thread has this many rows and columns of sums, and the block this many threads along N, K and M.
+    Vectors {
+        sums: [usize; 2],
+        block: [usize; 3],
+    },
+    /// With this many warps in a block.
+    Small {
+        warps: usize,
+    },
+    Medium,
+    /// On this many blocks.
+    Fused {
+        blocks: usize,
+    },
 }
 
 /// No size is 0.
@@ -48,14 +68,16 @@ pub fn choose(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
     let is_little = 4 * large_tiles <= card.sms && m * n * k < card.sms * LITTLE_WORK;
     // Fused tiles need a padded copy of rows that are not aligned, so they win later there.
     let thin = if k.is_multiple_of(4) && n.is_multiple_of(4) { THIN } else { 2 * THIN };
-    if m.min(n) <= thin || is_little {
+    if m.min(n) <= 4 || m.min(n).max(k) <= 8 {
+        vectors(size, card)
+    } else if m.min(n) <= thin || is_little {
         small(size, card)
     } else if pre_pass_pays(size, card) {
         Method::Packed { on_hopper: card.is_hopper }
     } else if card.is_hopper {
         fused(size, card)
     } else {
-        small(size, card)
+        medium(size, card)
     }
 }
 
@@ -66,13 +88,45 @@ fn pre_pass_pays(size @ [m, n, k]: [usize; 3], card: Card) -> bool {
         reuse >= 900 && k >= 512
     } else {
         // The product of `tensor-cores` cannot split K, so it needs tiles enough.
-        reuse >= 256 && 2 * tiles(size, LARGE_TILE) >= card.sms
+        reuse >= 256 && k >= 256 && 2 * tiles(size, LARGE_TILE) >= card.sms
     }
 }
 
 pub fn fused(size: [usize; 3], card: Card) -> Method {
     let pieces = split_last_wave(size, LARGE_TILE, card.sms, 3 * STEP);
-    Method::Fused { pieces, blocks: pieces.count().min(card.sms) }
+    Method::InPieces(Tiles::Fused { blocks: pieces.count().min(card.sms) }, pieces)
+}
+
+pub fn medium(size: [usize; 3], card: Card) -> Method {
+    Method::InPieces(
+        Tiles::Medium,
+        split_last_wave(size, medium::TILE, card.sms * medium::RESIDENT, 2 * STEP),
+    )
+}
+
+pub fn vectors(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
+    // Where K is too short to split, and the lines are few, smaller tiles must fill the card.
+    let is_little = k <= SHORT && m.max(n) < 16 * card.sms;
+    let sums = [m, n].map(|lines| if lines == 1 || is_little && lines > 8 { 1 } else { 4 });
+    // The most threads that each side has work for. Along K, each should have 16 terms.
+    let [rows, columns, along_k] =
+        [m.div_ceil(sums[0]), n.div_ceil(sums[1]), k / 16].map(usize::next_power_of_two);
+    // A warp must read neighbours of the large matrix: along K if that is A, and along N if it is B.
+    let (x, z) = if n <= m {
+        let x = columns.min(WARP_SIZE);
+        (x, rows.min(vectors::THREADS / (x * along_k).min(64)).min(MOST_LAYERS))
+    } else {
+        let z = rows.min(4);
+        (columns.min(vectors::THREADS / z / along_k.min(if is_little { 32 } else { 8 })), z)
+    };
+    let y = along_k.min(vectors::THREADS / x / z);
+
+    let tile = [z * sums[0], (x * sums[1]).max(4)];
+    let slots = if k <= SHORT { 1 } else { card.sms * vectors::resident_blocks(sums) };
+    Method::InPieces(
+        Tiles::Vectors { sums, block: [x, y, z] },
+        split_last_wave(size, tile, slots, 32 * y),
+    )
 }
 
 pub fn small(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
@@ -86,7 +140,8 @@ pub fn small(size @ [m, n, k]: [usize; 3], card: Card) -> Method {
     // As many warps for each tile as still let all tiles run in one wave.
     let room = card.sms * resident_warps(tile);
     let warps = 1 << (room / tiles(size, tile)).min(k.div_ceil(SLAB)).clamp(1, MOST_WARPS).ilog2();
-    Method::Small { pieces: split_last_wave(size, tile, room / warps, 4 * SLAB * warps), warps }
+    let pieces = split_last_wave(size, tile, room / warps, 4 * SLAB * warps);
+    Method::InPieces(Tiles::Small { warps }, pieces)
 }
 
 /// Splits the tiles of the last wave into the number of parts that ends it soonest, on a card that runs
