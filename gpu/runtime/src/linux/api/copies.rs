@@ -120,8 +120,8 @@ impl Call<'_> {
                 let (target, source) = (to as *mut u8, from as *const u8);
                 match kinds {
                     [Some(_), Some(_)] => device.copy(to, from, len, stream),
-                    // SAFETY: see the module.
                     [Some(_), None] => {
+                        // SAFETY: see the module.
                         device.upload(to, unsafe { slice::from_raw_parts(source, len) }, stream)
                     }
                     // SAFETY: see the module.

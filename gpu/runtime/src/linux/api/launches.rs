@@ -72,10 +72,13 @@ pub struct KernelAttributes {
     carveout: i32,
 }
 
+/// A configuration, and the line of its launch.
+type Pushed = (Configuration, Option<Caller>);
+
 thread_local! {
     /// nvcc pushes a configuration, works out the arguments, which may launch too, and pops it in a stub. Only
     /// the push is called from the line of the launch. It is never dropped, so that a destructor can launch.
-    static PUSHED: ManuallyDrop<RefCell<Vec<(Configuration, Option<Caller>)>>> =
+    static PUSHED: ManuallyDrop<RefCell<Vec<Pushed>>> =
         const { ManuallyDrop::new(RefCell::new(Vec::new())) };
     static POPPED_CALLER: Cell<Option<Caller>> = const { Cell::new(None) };
 }
@@ -139,8 +142,8 @@ impl Call<'_> {
         let (kernel, &mut settings) = self.kernel(kernel)?;
         let sizes = kernel.parameter_sizes();
         require(sizes.is_empty() || !arguments.is_null(), "the arguments are null")?;
-        // SAFETY: see the module.
         let value = |(position, &len)| {
+            // SAFETY: see the module.
             unsafe { slice::from_raw_parts(*arguments.add(position), len) }.to_vec()
         };
         let arguments = sizes.iter().enumerate().map(value).collect();
