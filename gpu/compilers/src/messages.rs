@@ -87,7 +87,14 @@ impl Rejection {
 
 fn nvrtc_error(message: &str) -> Option<Message> {
     let mut lines = message.trim().lines();
-    let (place, headline) = lines.next()?.split_once("): ")?;
+    let first = lines.next()?;
+    // Such an error has no line, but its note has that of the bracket which is still open.
+    if let Some(text) = first.strip_prefix("At end of source: error: ") {
+        let note = lines.collect::<Vec<_>>().join("\n").replacen("): note", "): error", 1);
+        let open = nvrtc_error(&note)?;
+        return Some(Message { text: format!("{text} {}, but the file ends", open.text), ..open });
+    }
+    let (place, headline) = first.split_once("): ")?;
     let (file, line) = place.rsplit_once('(')?;
     // An error that could be switched off has a number: `error #20208-D: …`.
     let (_, text) = headline.split_once(": ").filter(|(kind, _)| kind.contains("error"))?;
@@ -141,6 +148,14 @@ mod tests {
                    1 error detected";
         let errors = Rejection::by_nvrtc(log.to_owned()).errors;
         assert_eq!(errors, [message(2, 7, "no \"f\" fits", &["types are: (int)"])]);
+    }
+
+    #[test]
+    fn a_bracket_that_is_never_closed_is_an_error_at_its_line() {
+        let log = "At end of source: error: expected a \"}\"\n\
+                   C:\\a (1).cu(3): note #3196-D: to match this \"{\"\n  f() {\n      ^\n\n1 error";
+        let text = "expected a \"}\" to match this \"{\", but the file ends";
+        assert_eq!(Rejection::by_nvrtc(log.to_owned()).errors, [message(3, 5, text, &[])]);
     }
 
     #[test]

@@ -102,6 +102,8 @@ pub fn end_run() -> Vec<Finding> {
         let leaks = call.device.wait_for_all().map_or(Vec::new(), |()| call.leaks());
         call.free_all();
         call.destroy_all_handles();
+        // A report numbers the streams of its own run.
+        call.state.spare_streams = Default::default();
         call.state.unread.take().chain(leaks).collect()
     });
     call::last_error(true);
