@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use warplab_emulator::limits::WARP_SIZE;
-use warplab_emulator::tensor::{add_products, from_f16, to_f16};
+use warplab_emulator::tensor::{add_f16_products, add_products, from_f16, to_f16};
 use warplab_emulator::thread::{self, Queue, lane_id};
 
 use super::InShared;
@@ -27,7 +27,9 @@ fn four_sums<const K: usize>(
     columns: &[[f32; K]; 2],
     c: [f32; 4],
 ) -> [f32; 4] {
-    from_fn(|i| add_products(c[i], &rows[i / 2], &columns[i % 2]))
+    // Only `f16`s come in lines of 16.
+    let add = if K == 16 { add_f16_products::<K> } else { add_products::<K> };
+    from_fn(|i| add(c[i], &rows[i / 2], &columns[i % 2]))
 }
 
 #[track_caller]
