@@ -91,7 +91,7 @@ fn multiply_24(opcode: &Opcode) -> Operation {
     })
 }
 
-/// PTX leaves a division by zero open. An H100 sets every bit, of the remainder too.
+/// PTX leaves a division by zero open. We set every bit, of the remainder too.
 fn divide(opcode: &Opcode) -> Operation {
     let (ty, width) = typed(opcode);
     let run: fn(u64, u64) -> u64 = match (opcode.name, ty.is_signed()) {
