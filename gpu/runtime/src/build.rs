@@ -143,8 +143,17 @@ impl Build {
         };
         let (chosen, others): (Vec<_>, Vec<_>) =
             self.nvcc_options.iter().partition(is_architecture);
-        let mut nvcc = nvcc(chosen.last().map_or(architecture, |chosen| chosen))?;
-        nvcc.args(others);
+        let chosen = chosen.last().map_or(architecture, |chosen| chosen);
+        let names_code = others.iter().any(|option| option.starts_with("-code"));
+        let version = chosen.rsplit_once('_').map(|(_, version)| version).filter(|_| !names_code);
+        let mut nvcc =
+            nvcc(&version.map_or(chosen.to_owned(), |of| format!("-arch=compute_{of}")))?;
+        // Left to itself, nvcc compiles 90a as plain 90 too, which has no `wgmma`.
+        let code = |of| match architecture == ARCHITECTURE_TO_EMULATE {
+            true => format!("-code=compute_{of}"),
+            false => format!("-code=sm_{of},compute_{of}"),
+        };
+        nvcc.args(version.map(code)).args(others);
         Ok(nvcc)
     }
 

@@ -59,17 +59,18 @@ fn watch_finds_the_race_when_the_templates_barrier_is_deleted() {
 fn a_crash_is_explained_and_nvcc_gets_its_options() {
     let Some(user) = User::new() else { return };
     // The launch and the fill race only if the default stream is the thread's own.
-    let main = "__global__ void put(int *x) { *x = 1; }\n\
+    let main = "__global__ void put(int *x) { asm(\"wgmma.fence.sync.aligned;\"); if (threadIdx.x == 0) *x = 1; }\n\
         void overflow() { volatile char large[1 << 30]; large[0] = 1; }\n\
         int main() {\n\
             int *x;\n\
             cudaStream_t other;\n\
             cudaMalloc(&x, 4), cudaStreamCreate(&other);\n\
-            put<<<1, 1, 0, other>>>(x), cudaMemset(x, 0, 4);\n\
+            put<<<1, 128, 0, other>>>(x), cudaMemset(x, 0, 4);\n\
             overflow();\n\
         }\n";
     user.write("main.cu", main);
-    let ran = user.run(&["main.cu", "--nvcc", "--default-stream=per-thread"]);
+    let ran =
+        user.run(&["main.cu", "--nvcc", "--default-stream=per-thread", "--nvcc", "-arch=sm_90a"]);
     assert_eq!(ran.json["findings"][0]["kind"], "data-race", "{}", ran.stderr);
     assert_eq!([&ran.json["exit"], &ran.json["crash"]["line"]], [139, 2]);
     assert!(ran.stderr.contains("stack overflowed") || !cfg!(target_arch = "x86_64"));
