@@ -35,7 +35,7 @@ pub fn in_cpp(_: &cpp::Source) -> Judge {
 fn sum_in_cpp(source: &Source, buffers: &mut State) -> Result<f32> {
     let read = callback!(
         "void (*read)(size_t start, size_t count, float* part)",
-        (start: usize, count: usize, part: *mut f32) -> () {
+        (start: usize, count: usize, part: *mut f32) {
             // SAFETY: the caller says that `part` has room for them. If it lies, its own worker crashes.
             let part = if count == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(part, count) } };
             source.read(start, part)

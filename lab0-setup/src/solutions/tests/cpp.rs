@@ -14,13 +14,15 @@ const KERNEL: &str = include_str!("../basic/global_index.cu");
 const WITH_HOST: &str = include_str!("../basic/vector_add.cu");
 const COMPILER: &str = "WARPLAB_CPP_COMPILER";
 
+type InFolder = fn(&Path) -> Result<()>;
+
 pub fn all() -> Vec<Test> {
-    let tests: [(&str, fn(&Path) -> Result<()>); 3] = [
+    let tests: [(&str, InFolder); 3] = [
         ("clang_compiles_a_kernel_whose_fault_is_found", clang_compiles_a_kernel),
         ("host_code_gets_the_checklist_and_a_page", host_code_gets_the_checklist_and_a_page),
         ("a_missing_compiler_is_no_verdict", a_missing_compiler_is_no_verdict),
     ];
-    let in_a_folder = |test: fn(&Path) -> Result<()>| {
+    let in_a_folder = |test: InFolder| {
         let folder = tempfile::Builder::new().prefix("mes cours, été ").tempdir()?;
         test(folder.path())
             .map(|()| None)

@@ -16,18 +16,18 @@ use super::arguments::Argument;
 /// closure in a static of its own, and must not be reached again while C++ can still call that.
 #[macro_export]
 macro_rules! callback {
-    ($declaration:literal, ($($name:ident: $ty:ty),*) -> $result:ty $body:block) => {{
+    ($declaration:literal, ($($name:ident: $ty:ty),*) $(-> $result:ty)? $body:block) => {{
         use ::std::sync::atomic::{AtomicPtr, Ordering};
 
         static CLOSURE: AtomicPtr<()> = AtomicPtr::new(::std::ptr::null_mut());
 
-        extern "C-unwind" fn forward($($name: $ty),*) -> $result {
-            let closure = CLOSURE.load(Ordering::Acquire).cast::<Box<dyn Fn($($ty),*) -> $result>>();
+        extern "C-unwind" fn forward($($name: $ty),*) $(-> $result)? {
+            let closure = CLOSURE.load(Ordering::Acquire).cast::<Box<dyn Fn($($ty),*) $(-> $result)?>>();
             // SAFETY: C++ may use a callback only during the call that borrows it, and with it the closure.
             unsafe { (*closure)($($name),*) }
         }
 
-        let closure: Box<Box<dyn Fn($($ty),*) -> $result + '_>> = Box::new(Box::new(|$($name: $ty),*| $body));
+        let closure: Box<Box<dyn Fn($($ty),*) $(-> $result)? + '_>> = Box::new(Box::new(|$($name: $ty),*| $body));
         CLOSURE.store(::std::ptr::from_ref(&*closure).cast_mut().cast(), Ordering::Release);
         let parameters = <[&str]>::len(&[$(stringify!($name)),*]);
         $crate::cpp::host::Callback::new($declaration, parameters, forward as *const _, closure)
