@@ -6,26 +6,18 @@
 use std::mem;
 use std::ops::Range;
 
-use super::Device;
+use super::{AtOnce, Device};
 use crate::action::Action;
 use crate::footprint::{Footprint, Pages, Span, Touch};
 use crate::memory::MemoryKind;
 use crate::transfer::touch;
-use crate::{Caller, Error, Finding, Kind, Site};
+use crate::{Caller, Finding, Kind, Site};
 
 /// An operation is compared with at most this many earlier ones that the host has not waited for.
 pub(super) const MAX_UNAWAITED: usize = 512;
 
 /// No system has smaller pages, so a gap of fewer bytes holds none.
 const LEAST_PAGE_BYTES: usize = 4096;
-
-/// What has happened, and the host is not to know before it waits.
-#[derive(Default)]
-pub(super) struct AtOnce {
-    pub unawaited_fault: Option<Error>,
-    pub awaited_prints: String,
-    shares_atomics: bool,
-}
 
 impl Device {
     /// From now on, work runs when it is queued. The host still sees its faults and prints only when it waits.

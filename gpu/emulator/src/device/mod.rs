@@ -9,7 +9,6 @@ use std::panic::Location;
 use std::ptr::NonNull;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use self::at_once::AtOnce;
 use crate::caller::Caller;
 use crate::footprint::Footprint;
 use crate::memory::{Memory, MemoryKind};
@@ -42,6 +41,14 @@ enum Work {
         promised: Option<u64>,
     },
     Free(u64),
+}
+
+/// Where work runs as soon as it is queued: what has happened, and the host is not to know before it waits.
+#[derive(Default)]
+struct AtOnce {
+    unawaited_fault: Option<Error>,
+    awaited_prints: String,
+    shares_atomics: bool,
 }
 
 /// Sees the report while it is made, so that what is in it need not wait for an end that may never come.
