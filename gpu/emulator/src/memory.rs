@@ -158,6 +158,8 @@ pub(crate) struct Memory {
     /// The allocation behind each `#[constant]` static.
     constants: BTreeMap<usize, u64>,
     pub device_bytes: usize,
+    /// Of all modules' variables.
+    pub variable_bytes: usize,
 }
 
 impl Memory {
@@ -257,6 +259,7 @@ impl Memory {
         if kind == MemoryKind::Device {
             self.device_bytes -= len;
         }
+        self.variable_bytes += len;
         let (allocation, all) = self.span(address, len)?;
         allocation.bytes(all.clone()).fill(0);
         allocation.initialized.set(all, true);

@@ -110,7 +110,7 @@ pub fn assemble(mut code: Code, has_products: bool) -> Routine {
     skip_empty_blocks(&mut code);
     let flow = Flow::of(&mut code.blocks);
     simplify(&mut code, &flow);
-    code.blocks.iter_mut().for_each(widen);
+    code.blocks.iter_mut().for_each(|block| widen(block, &code.registers));
     if has_products {
         sums::watch(&mut code);
     }

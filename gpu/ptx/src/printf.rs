@@ -1,7 +1,7 @@
 //! A kernel's `printf`.
 
 use fish_printf::{Arg, printf_c_locale};
-use warplab_emulator::thread;
+use warplab_emulator::thread::{self, raw};
 
 use crate::code::extended;
 use crate::step::Step;
@@ -13,8 +13,14 @@ const MAX_DIGITS: usize = 4;
 
 /// The text that ends with a zero byte.
 pub fn text_at(step: &Step<'_, '_>, address: u64) -> String {
-    let bytes =
-        (0..MAX_TEXT_BYTES).map_while(|at| step.thread.peek(step.at, address.wrapping_add(at)));
+    let byte = |address| {
+        step.thread.peek(step.at, address).or_else(|| {
+            // The emulator says what is wrong with the pointer.
+            raw::load(&step.access(1, 1), step.thread.target(step.at, address)?);
+            None
+        })
+    };
+    let bytes = (0..MAX_TEXT_BYTES).map_while(|at| byte(address.wrapping_add(at)));
     String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<_>>()).into_owned()
 }
 
@@ -34,14 +40,18 @@ impl Arguments<'_, '_, '_> {
     }
 
     /// What a conversion such as `%5.2f` prints; `None` if it makes no sense or lacks its argument.
-    fn convert(&mut self, conversion: &str) -> Option<String> {
+    fn convert(&mut self, conversion: &str) -> Option<Vec<u8>> {
         let letter = conversion.chars().last()?;
         let (mut format, mut bytes) = (String::new(), 4);
         for c in conversion[..conversion.len() - letter.len_utf8()].chars() {
             match c {
                 'h' => bytes = (bytes / 2).max(1),
                 'l' | 'L' | 'j' | 'z' | 't' => bytes = 8,
-                '*' => format += &(self.take(4)? as i32).to_string(),
+                '*' => match self.take(4)? as i32 {
+                    // A negative precision is none.
+                    ..0 if format.ends_with('.') => _ = format.pop(),
+                    number => format += &number.to_string(),
+                },
                 _ => format.push(c),
             }
         }
@@ -51,9 +61,11 @@ impl Arguments<'_, '_, '_> {
         let mut integer =
             |is_signed| Some(extended(self.take(u64::from(bytes).max(4))?, bytes, is_signed));
         let (letter, argument) = match letter {
-            '%' => return Some("%".to_owned()),
+            '%' => return Some(b"%".to_vec()),
             'd' | 'i' => (letter, Arg::SInt(integer(true)? as i64, 64)),
             'u' | 'o' | 'x' | 'X' => (letter, Arg::UInt(integer(false)?)),
+            // It may be one byte of a longer letter.
+            'c' if format == "%" => return Some(vec![integer(false)? as u8]),
             'c' => ('s', Arg::String(char::from(integer(false)? as u8).to_string())),
             'p' => ('s', Arg::String(format!("{:#x}", self.take(8)?))),
             's' => match self.take(8)? {
@@ -67,7 +79,7 @@ impl Arguments<'_, '_, '_> {
         };
         format.push(letter);
         let mut text = String::new();
-        printf_c_locale(&mut text, format.as_str(), &mut [argument]).ok().map(|_| text)
+        printf_c_locale(&mut text, format.as_str(), &mut [argument]).ok().map(|_| text.into_bytes())
     }
 }
 
@@ -75,17 +87,18 @@ impl Arguments<'_, '_, '_> {
 pub fn print(step: &Step<'_, '_>, format: u64, arguments: u64) -> u64 {
     let format = text_at(step, format);
     let mut arguments = Arguments { step, next: arguments, taken: 0 };
-    let (mut text, mut rest) = (String::new(), format.as_str());
+    let (mut text, mut rest) = (Vec::new(), format.as_str());
     while let Some(start) = rest.find('%') {
-        text += &rest[..start];
+        text.extend(rest[..start].bytes());
         rest = &rest[start..];
         let letter = rest[1..]
             .trim_start_matches(|c: char| c.is_ascii_digit() || "-+ #.*hlLjzt".contains(c));
         let (conversion, after) =
             rest.split_at(rest.len() - letter.len() + letter.ceil_char_boundary(1));
-        text += arguments.convert(conversion).as_deref().unwrap_or(conversion);
+        text.extend(arguments.convert(conversion).unwrap_or_else(|| conversion.into()));
         rest = after;
     }
-    thread::print(&(text + rest));
+    text.extend(rest.bytes());
+    thread::print(&String::from_utf8_lossy(&text));
     arguments.taken
 }

@@ -180,11 +180,13 @@ impl<'a> Thread<'a> {
 
     fn split(&self, access: &Access, address: u64) -> (Access, impl Iterator<Item = u64> + use<>) {
         let (at, width) = (At(access.site), u64::from(access.width));
-        if width == 16 && self.target(at, address).is_some() {
-            let message =
-                format!("four numbers move together, {} bytes past a multiple of 16", address % 16);
-            let help = "if they are a `float4` or an `int4`, a GPU stops here: access single elements where rows \
-                        are not a multiple of 4 long";
+        if self.target(at, address).is_some() {
+            let past = address % width;
+            let message = format!(
+                "{width} bytes move together, from {past} bytes past a multiple of {width}"
+            );
+            let help = "if they are a vector such as `float4`, a GPU stops here: access single elements where \
+                        a row's length is no multiple of the vector's";
             at.warn(Finding::new(Kind::Misaligned, message).help(help));
         }
         (

@@ -4,7 +4,7 @@
 //! passed to a function into four loads. A GPU makes one access, so the counters must see one. The parts give
 //! themselves away by their order, which is never from the first to the last.
 
-use crate::code::{Action, Block, Register, Statement, Transfer};
+use crate::code::{Action, Block, Register, Registers, Statement, Transfer};
 
 const MAX_WIDTH: usize = 16;
 
@@ -37,7 +37,7 @@ fn as_part(statement: &Statement) -> Option<(Whole, u64, Register)> {
 }
 
 /// The one access that `run` stands for, if it does.
-fn joined(run: &[Statement]) -> Option<Statement> {
+fn joined(run: &[Statement], registers: &Registers) -> Option<Statement> {
     let mut parts: Vec<_> = run.iter().map(as_part).collect::<Option<_>>()?;
     if parts.is_sorted_by_key(|(_, offset, _)| *offset) {
         return None;
@@ -47,9 +47,10 @@ fn joined(run: &[Statement]) -> Option<Statement> {
     let width = parts.len() * usize::from(transfer.element_bytes);
     let are_neighbours =
         parts.windows(2).all(|pair| pair[1].1 - pair[0].1 == transfer.element_bytes.into());
-    // Two loads may as well be those of `fmaxf(p[1], p[0])`.
-    let is_vector = parts.len() == 4 || parts.len() == 2 && is_store;
-    if !are_neighbours || !is_vector || width > MAX_WIDTH || !offset.is_multiple_of(width as u64) {
+    // Two loads may as well be those of `fmaxf(p[1], p[0])`, and two stores those of `p[0] = p[1] = x`.
+    let value = |part: usize| registers.0[parts[part].2.index()].ok_or(parts[part].2);
+    let is_vector = parts.len() == 4 || parts.len() == 2 && is_store && value(0) != value(1);
+    if !are_neighbours || !is_vector || width > MAX_WIDTH {
         return None;
     }
     let (transfer, origin) = (Transfer { offset, is_joined: true, ..transfer }, run[0].origin);
@@ -70,11 +71,11 @@ fn joined(run: &[Statement]) -> Option<Statement> {
     })
 }
 
-pub fn widen(block: &mut Block) {
+pub fn widen(block: &mut Block, registers: &Registers) {
     let whole = |statement: &Statement| as_part(statement).map(|(whole, ..)| whole);
     let runs =
         block.statements.chunk_by(|a, b| whole(a).is_some_and(|first| Some(first) == whole(b)));
-    let runs: Vec<_> = runs.map(|run| (run.len(), joined(run))).collect();
+    let runs: Vec<_> = runs.map(|run| (run.len(), joined(run, registers))).collect();
     let mut statements = std::mem::take(&mut block.statements).into_iter();
     for (len, joined) in runs {
         let run: Vec<_> = statements.by_ref().take(len).collect();

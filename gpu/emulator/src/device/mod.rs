@@ -253,8 +253,9 @@ impl Device {
         is_constant: bool,
         len: usize,
     ) -> Result<u64, Error> {
-        if len > self.config.memory_bytes {
-            let reason = format!("`{name}` has {len} bytes, which is more than the device has");
+        if len > self.config.memory_bytes.saturating_sub(self.memory.variable_bytes) {
+            let reason =
+                format!("`{name}` has {len} bytes, which is more than the device has left");
             return Err(ErrorCode::OutOfMemory.because(reason));
         }
         self.memory.variable(name, kind, is_constant, len)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::backlog::Backlog;
 use super::exchange::Exchange;
 use super::ids::Time;
-use super::order::{BlockOrder, Brought};
+use super::order::{BlockOrder, Brought, Place};
 use super::requests::Request;
 use crate::caller::Caller;
 
@@ -79,6 +79,19 @@ pub(super) enum State {
     Done(Option<Caller>),
 }
 
+/// What a thread's next `volatile` store is for, to judge by what came before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Volatile {
+    #[default]
+    Data,
+    /// It follows a fence, with no `volatile` load between.
+    Flag,
+    /// It would update what this line has just loaded from this place.
+    Loaded(u32, Place),
+    /// It is being made, and does that.
+    Update,
+}
+
 #[derive(Default)]
 pub(super) struct Thread {
     pub state: State,
@@ -92,6 +105,7 @@ pub(super) struct Thread {
     pub backlogs: [Backlog; 2],
     /// Warpgroup products can see what it wrote before this time.
     pub published_until: Time,
+    pub volatile: Volatile,
 }
 
 #[derive(Default)]

@@ -25,7 +25,9 @@ impl Machine {
         block.named_barriers.clear();
         block.order = BlockOrder::new(warps, now);
         block.threads.resize_with(threads, Thread::default);
-        block.threads.iter_mut().for_each(|thread| thread.backlogs = Default::default());
+        for thread in &mut block.threads {
+            (thread.backlogs, thread.volatile) = Default::default();
+        }
         block.warps.resize_with(warps, Warp::default);
         for (index, warp) in block.warps.iter_mut().enumerate() {
             let lanes = (threads - index * WARP_SIZE).min(WARP_SIZE);

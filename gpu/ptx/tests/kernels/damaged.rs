@@ -70,6 +70,16 @@ fn errors_name_their_line_and_cause() {
 }
 
 fn limits_are_kept() {
+    let mut device = Device::default();
+    device.start(Config { memory_bytes: 1000, ..Config::default() });
+    let variables =
+        Module::parse(".version 8.0 .global .b8 first[600]; .global .b8 second[600];").unwrap();
+    let error = variables.load(&mut device, Language::Cpp).err().unwrap().reason;
+    assert!(
+        error.contains("`second` has 600 bytes, which is more than the device has left"),
+        "{error}"
+    );
+
     let nested =
         |depth| format!(".version 8.0 .entry k() {}{}", "{".repeat(depth), "}".repeat(depth));
     assert!(Module::parse(&nested(MAX_NESTING)).is_ok());

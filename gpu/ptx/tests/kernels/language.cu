@@ -153,6 +153,8 @@ extern "C" __global__ void printing(int* x) {
     if (threadIdx.x == 0) {
         printf("%*d %e %g %u %hhu\n", 3, 7, 12345.678, 1e-5, -1, 257);
         //>   7 1.234568e+04 1e-05 4294967295 1
+        printf("%c%c %.*f\n", 0xc3, 0xa9, -1, 0.5);
+        //> é 0.500000
     }
 }
 

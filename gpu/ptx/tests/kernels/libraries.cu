@@ -62,3 +62,11 @@ extern "C" __global__ void halves(__half2* sums, __nv_bfloat16* y) {
     __syncthreads();
     assert(__low2float(*sums) == 32 && __high2float(*sums) == 992 && __bfloat162float(*y) == 8);
 }
+
+// NVIDIA's compilers split these stores, so that they are not known to be vectors.
+// <<<1, 1>>>
+extern "C" __global__ void misaligned_vector_stores(float* x) {
+    *reinterpret_cast<float4*>(x + 1) = make_float4(1, 2, 3, 4);  //~ warning misaligned
+    *reinterpret_cast<float2*>(x + 5) = make_float2(5, 6);  //~ warning misaligned
+    assert(x[0] == 0 && x[1] == 1 && x[4] == 4 && x[6] == 6);
+}

@@ -272,3 +272,47 @@ __device__ void count(int* counters, int bin) {
 extern "C" __global__ void race_within_calls(int* counters) {
     count(counters, 3);
 }
+
+// <<<1, 32>>>
+extern "C" __global__ void volatile_warp_tail_after_a_fence(int* x) {
+    __shared__ int storage[64];
+    storage[threadIdx.x] = storage[threadIdx.x + 32] = 1;
+    __syncthreads();
+    __threadfence_block();
+    volatile int* sums = storage;
+    sums[threadIdx.x] += sums[threadIdx.x + 1];  //~ data-race
+}
+
+// <<<4, 1>>>
+extern "C" __global__ void volatile_sum(volatile int* sum) {
+    *sum += 1;  //~ data-race
+}
+
+// <<<4, 1>>>
+extern "C" __global__ void volatile_turns(volatile int* turn, volatile int* has_started) {
+    *has_started = 1;
+    while (*turn != blockIdx.x) {
+    }
+    *turn = blockIdx.x + 1;
+}
+
+// <<<1, 64>>>
+extern "C" __global__ void barrier_between_fence_and_flag(int* data) {
+    __shared__ volatile int is_ready;
+    if (threadIdx.x == 0) {
+        is_ready = 0;
+    }
+    __syncthreads();
+    if (threadIdx.x < 32) {
+        data[threadIdx.x] = 7;
+        __threadfence_block();
+        __syncwarp();
+        if (threadIdx.x == 0) {
+            is_ready = 1;
+        }
+    } else {
+        while (!is_ready) {
+        }
+        assert(data[threadIdx.x - 32] == 7);
+    }
+}

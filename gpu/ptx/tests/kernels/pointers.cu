@@ -1,5 +1,6 @@
 // A pointer remembers its array.
 #include <cassert>
+#include <cstdio>
 
 // <<<1, 1>>>
 extern "C" __global__ void ends_of_a_buffer(int* x, int* y) {
@@ -134,4 +135,9 @@ extern "C" __global__ void struct_with_padding(Padded* x) {
 extern "C" __global__ void bins_that_were_never_cleared(int* x) {
     __shared__ int bins[4];
     atomicAdd(&bins[x[threadIdx.x]], 1);  //~ uninitialized-read
+}
+
+// <<<1, 1>>>
+extern "C" __global__ void text_on_the_host(int* x, int* y, const char* on_host) {
+    printf("%s", on_host);  //~ out-of-bounds
 }

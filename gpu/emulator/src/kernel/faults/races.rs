@@ -3,6 +3,7 @@
 use crate::action::Action;
 use crate::caller::{Caller, Scope, Strength};
 use crate::kernel::address::Address;
+use crate::kernel::block::Volatile;
 use crate::kernel::ids::{Kinship, ThreadId};
 use crate::kernel::machine::Machine;
 use crate::{Finding, Kind, Language, MemorySpace, Site};
@@ -67,7 +68,9 @@ impl Race {
 impl Machine {
     #[cold]
     pub(in crate::kernel) fn race(&mut self, race: Race) {
-        if race.is_allowed() || self.is_reserved(race.space, race.address) {
+        // PTX lets two `volatile` stores meet, but with `+=` one of them is then lost.
+        let loses_update = *self.volatile() == Volatile::Update && race.has_two_owners();
+        if race.is_allowed() && !loses_update || self.is_reserved(race.space, race.address) {
             return;
         }
         // The repair must cover the least related threads, so they make the example.

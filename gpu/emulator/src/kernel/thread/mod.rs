@@ -22,7 +22,7 @@ pub use memory::{
 pub use warp::{exchange, shuffle, sync_warp, whole_warp};
 
 pub use super::address::Address;
-use super::block::{ANYWHERE, State};
+use super::block::{ANYWHERE, State, Volatile};
 pub use super::block::{Arrival, Votes};
 pub use super::exchange::Exchange;
 use super::machine::{Machine, with_machine};
@@ -139,7 +139,8 @@ impl Machine {
         let now = self.tick();
         let (block, thread) = (&mut self.blocks[self.running.slot], self.running.thread);
         block.order.fence(thread, scope, now);
-        block.threads[thread.in_block()].time = now;
+        let state = &mut block.threads[thread.in_block()];
+        (state.time, state.volatile) = (now, Volatile::Flag);
         self.running.time = now;
     }
 }

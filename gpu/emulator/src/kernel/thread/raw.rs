@@ -11,6 +11,7 @@ use crate::MemorySpace;
 use crate::action::Action;
 use crate::caller::{Caller, Scope, Strength};
 use crate::kernel::address::Address;
+use crate::kernel::block::Volatile;
 use crate::kernel::buffers::{Naming, SharedArray};
 use crate::kernel::machine::{Machine, try_with_machine, with_machine};
 use crate::kernel::requests::Instruction;
@@ -129,25 +130,35 @@ pub fn load_volatile(access: &Access, target: Target) -> u128 {
     let bytes = with_machine(|machine| {
         let (space, address) = machine.resolve(access, target, Action::Read)?;
         machine.acquire(space, address, access.width.into());
+        *machine.volatile() = Volatile::Loaded(access.site.line(), machine.place(space, address));
         machine.access(space, address, access.width.into(), Action::Read, access.site)
     });
     // SAFETY: `access` vouches for this many bytes.
     bytes.map_or(0, |bytes| unsafe { read(bytes, access.width) })
 }
 
-/// A `volatile` store. Straight after a fence it sets a flag, and is an atomic. Otherwise it carries data,
+/// A `volatile` store. After a fence it sets a flag, and is an atomic. Otherwise it carries data,
 /// which other threads of its warp may not touch without a barrier.
 pub fn store_volatile(access: &Access, target: Target, bits: u128) {
-    if with_machine(|machine| machine.has_just_fenced()) {
+    if with_machine(|machine| *machine.volatile() == Volatile::Flag) {
         atomic(access, target, Role::Store, |_| Some(bits));
         return;
     }
-    store(access, target, bits);
-    with_machine(|machine| {
-        if let Ok((space, address)) = machine.locate(access, target) {
-            machine.release(space, address, Scope::Device);
+    let bytes = with_machine(|machine| {
+        let (space, address) = machine.resolve(access, target, Action::Write)?;
+        let loaded = Volatile::Loaded(access.site.line(), machine.place(space, address));
+        if *machine.volatile() == loaded {
+            *machine.volatile() = Volatile::Update;
         }
+        let bytes = machine.access(space, address, access.width.into(), Action::Write, access.site);
+        *machine.volatile() = Volatile::Data;
+        machine.release(space, address, Scope::Device);
+        bytes
     });
+    if let Some(bytes) = bytes {
+        // SAFETY: `access` vouches for this many bytes.
+        unsafe { write(bytes, access.width, bits) }
+    }
 }
 
 /// What an atomic needs of the old value.
@@ -369,9 +380,7 @@ impl Machine {
         None
     }
 
-    fn has_just_fenced(&self) -> bool {
-        let running = &self.running;
-        let thread = &self.blocks[running.slot].threads[running.thread.in_block()];
-        thread.time > running.warp_token
+    pub(in crate::kernel) fn volatile(&mut self) -> &mut Volatile {
+        &mut self.blocks[self.running.slot].threads[self.running.thread.in_block()].volatile
     }
 }
