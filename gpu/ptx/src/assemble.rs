@@ -31,6 +31,13 @@ pub enum Operation {
         a: Register,
         b: Register,
     },
+    Index {
+        is_signed: bool,
+        to: Register,
+        a: Register,
+        b: Register,
+        c: Register,
+    },
     MultiplyAdd {
         to: Register,
         a: Register,
@@ -235,6 +242,7 @@ impl Routine {
             Action::Move => Operation::Move { to, from: a },
             Action::Add => Operation::Add { to, a, b },
             Action::MultiplyAdd => Operation::MultiplyAdd { to, a, b, c },
+            Action::Index { is_signed } => Operation::Index { is_signed, to, a, b, c },
             Action::Not => Operation::Compute { to, a, b, c, compute: Box::new(|a, _, _| !a & 1) },
             Action::Compute(compute) => Operation::Compute { to, a, b, c, compute },
             Action::Load(transfer) => Operation::Load(Box::new((transfer, operands()))),

@@ -94,6 +94,8 @@ pub enum Action {
     Add,
     /// `a * b + c`, likewise.
     MultiplyAdd,
+    /// The same, after `a` is extended from 32 bits.
+    Index { is_signed: bool },
     /// `!a`, for a predicate.
     Not,
     /// Any other function of up to three inputs.
@@ -119,7 +121,15 @@ impl Action {
 
     /// Whether it only computes its one output from its inputs, so that it may be moved or dropped.
     pub fn is_pure(&self) -> bool {
-        matches!(self, Self::Move | Self::Add | Self::MultiplyAdd | Self::Not | Self::Compute(_))
+        matches!(
+            self,
+            Self::Move
+                | Self::Add
+                | Self::MultiplyAdd
+                | Self::Index { .. }
+                | Self::Not
+                | Self::Compute(_)
+        )
     }
 
     /// The output, if it is pure.
@@ -128,6 +138,7 @@ impl Action {
             Self::Move => a,
             Self::Add => a.wrapping_add(b),
             Self::MultiplyAdd => a.wrapping_mul(b).wrapping_add(c),
+            Self::Index { is_signed } => extended(a, 4, *is_signed).wrapping_mul(b).wrapping_add(c),
             Self::Not => !a & 1,
             Self::Compute(compute) => compute(a, b, c),
             _ => return None,

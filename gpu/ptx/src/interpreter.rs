@@ -9,7 +9,7 @@ use warplab_emulator::{Finding, Kind};
 
 use crate::addresses::{self, Pointee};
 use crate::assemble::{Loop, Operands, Operation};
-use crate::code::{Register, Transfer};
+use crate::code::{Register, Transfer, extended};
 use crate::program::Instance;
 use crate::step::{Effect, Launched, Local, MAX_LOCAL_BYTES, POISON, Step, Thread};
 
@@ -167,6 +167,11 @@ impl Interpreter<'_> {
                 }
                 Operation::MultiplyAdd { to, a, b, c } => {
                     let product = registers[a.index()].wrapping_mul(registers[b.index()]);
+                    registers[to.index()] = product.wrapping_add(registers[c.index()]);
+                }
+                Operation::Index { is_signed, to, a, b, c } => {
+                    let product = extended(registers[a.index()], 4, *is_signed)
+                        .wrapping_mul(registers[b.index()]);
                     registers[to.index()] = product.wrapping_add(registers[c.index()]);
                 }
                 Operation::Compute { to, a, b, c, compute } => {

@@ -156,26 +156,48 @@ fn fold_offsets(code: &mut Code, flow: &Flow, is_steady: &[bool]) {
     }
 }
 
-/// Makes one statement of `offset = index * size` and `address = array + offset`.
+/// A register that is `index * factor`.
+#[derive(Clone, Copy)]
+struct Product {
+    index: Register,
+    factor: Register,
+    /// If the index has 32 bits, whether it is signed.
+    is_signed: Option<bool>,
+}
+
+impl Product {
+    fn plus(self, term: Register) -> (Action, Vec<Register>) {
+        let action =
+            self.is_signed.map_or(Action::MultiplyAdd, |is_signed| Action::Index { is_signed });
+        (action, vec![self.index, self.factor, term])
+    }
+}
+
+/// Makes one statement of `wide = index`, `offset = wide * size` and `address = array + offset`.
 fn fuse_indexing(code: &mut Code, flow: &Flow, is_steady: &[bool]) {
-    let mut factors_of = vec![None; is_steady.len()];
+    let mut products: Vec<Option<Product>> = vec![None; is_steady.len()];
     for &block in &flow.order {
         for Statement { action, inputs, outputs, .. } in &mut code.blocks[block].statements {
-            match (&*action, &inputs[..]) {
-                (Action::MultiplyAdd, &[a, b, Register::ZERO])
-                    if [a, b, outputs[0]].iter().all(|register| is_steady[register.index()]) =>
-                {
-                    factors_of[outputs[0].index()] = Some([a, b]);
-                }
-                (Action::Add, &[left, right]) => {
-                    let fused = |product: Register, other| {
-                        factors_of[product.index()].map(|[a, b]| vec![a, b, other])
-                    };
-                    if let Some(fused) = fused(right, left).or_else(|| fused(left, right)) {
-                        (*action, *inputs) = (Action::MultiplyAdd, fused);
-                    }
-                }
-                _ => {}
+            let plus = |product: Register, term| Some(products[product.index()]?.plus(term));
+            let fused = match (&*action, &inputs[..]) {
+                (Action::Add, &[left, right]) => plus(right, left).or_else(|| plus(left, right)),
+                (Action::MultiplyAdd, &[wide, factor, term]) => products[wide.index()]
+                    .filter(|wide| code.registers.0[wide.factor.index()] == Some(1))
+                    .map(|wide| Product { factor, ..wide }.plus(term)),
+                _ => None,
+            };
+            if let Some(fused) = fused {
+                (*action, *inputs) = fused;
+            }
+            let is_signed = match *action {
+                Action::MultiplyAdd => None,
+                Action::Index { is_signed } => Some(is_signed),
+                _ => continue,
+            };
+            if let &[index, factor, Register::ZERO] = &inputs[..]
+                && [index, factor, outputs[0]].iter().all(|register| is_steady[register.index()])
+            {
+                products[outputs[0].index()] = Some(Product { index, factor, is_signed });
             }
         }
     }
@@ -202,13 +224,14 @@ mod tests {
                 });
             let stored = rng.usize(..len);
             for at in 0..len {
-                let (action, sources) = match rng.u8(..7) {
+                let (action, sources) = match rng.u8(..8) {
                     _ if at == stored => {
                         (Action::Store(Transfer::new(Window::GENERIC, 0, 8, false)), 2)
                     }
                     0 | 1 => (Action::Add, 2),
                     2 => (Action::MultiplyAdd, 3),
                     3 => (Action::Not, 1),
+                    4 => (Action::Index { is_signed: rng.bool() }, 3),
                     _ => (Action::Move, 1),
                 };
                 let mut inputs: Vec<_> =

@@ -4,7 +4,7 @@ use warplab_arithmetic::{Compute, Operation, Type, decode};
 
 use super::builder::{Builder, Lack, Opcode, Result};
 use crate::addresses::{self, Pointee, Window};
-use crate::code::{Action, Register};
+use crate::code::{Action, Register, extended};
 use crate::syntax::{Operand, Space};
 
 impl Builder {
@@ -34,6 +34,7 @@ impl Builder {
     ) -> Option<(Action, Vec<Register>)> {
         let (stem, ty) = opcode.0.rsplit_once('.')?;
         let is_word = ["s32", "u32", "b32", "s64", "u64", "b64"].contains(&ty);
+        let is_signed = ty == "s32";
         Some(match (stem, inputs) {
             ("not", _) if ty == "pred" => (Action::Not, inputs.to_vec()),
             _ if !is_word => return None,
@@ -41,6 +42,13 @@ impl Builder {
             ("sub", &[a, b]) => (Action::MultiplyAdd, vec![b, self.constant(u64::MAX), a]),
             ("mul.lo", &[a, b]) => (Action::MultiplyAdd, vec![a, b, Register::ZERO]),
             ("mad.lo", _) => (Action::MultiplyAdd, inputs.to_vec()),
+            ("cvt.u64" | "cvt.s64", &[a]) if ty.ends_with("32") => {
+                (Action::Index { is_signed }, vec![a, self.constant(1), Register::ZERO])
+            }
+            ("mul.wide", &[a, b]) => {
+                let factor = extended(self.code.registers.0[b.index()]?, 4, is_signed);
+                (Action::Index { is_signed }, vec![a, self.constant(factor), Register::ZERO])
+            }
             ("shl", &[a, bits]) => {
                 let factor = 1u64.checked_shl(self.code.registers.0[bits.index()]? as u32)?;
                 (Action::MultiplyAdd, vec![a, self.constant(factor), Register::ZERO])
