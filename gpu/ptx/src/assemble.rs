@@ -1,12 +1,11 @@
 //! Lays a function's blocks out as one list of operations, which the interpreter can run quickly.
 
-use warplab_arithmetic::Narrow;
-
-use crate::code::{Action, Code, Ending, Origin, Register, Statement, Transfer};
+use crate::code::{Action, Code, Ending, Function, Origin, Register, Statement, Transfer};
 use crate::flow::Flow;
 use crate::simplify::simplify;
 use crate::step::{Effect, POISON};
 use crate::sums;
+use crate::unroll::unroll;
 use crate::widen::widen;
 
 /// The operands of an operation that may show in a report.
@@ -49,7 +48,7 @@ pub enum Operation {
         a: Register,
         b: Register,
         c: Register,
-        compute: Narrow,
+        compute: Function,
     },
     /// The commonest load: 32 bits, with zeros above them.
     LoadWord {
@@ -115,9 +114,13 @@ pub struct Routine {
 /// `has_products` says whether its kernel starts warpgroup products anywhere.
 pub fn assemble(mut code: Code, has_products: bool) -> Routine {
     skip_empty_blocks(&mut code);
-    let flow = Flow::of(&mut code.blocks);
+    let mut flow = Flow::of(&mut code.blocks);
     simplify(&mut code, &flow);
     code.blocks.iter_mut().for_each(|block| widen(block, &code.registers));
+    if unroll(&mut code, &flow) {
+        flow = Flow::of(&mut code.blocks);
+        simplify(&mut code, &flow);
+    }
     if has_products {
         sums::watch(&mut code);
     }
@@ -243,7 +246,7 @@ impl Routine {
             Action::Add => Operation::Add { to, a, b },
             Action::MultiplyAdd => Operation::MultiplyAdd { to, a, b, c },
             Action::Index { is_signed } => Operation::Index { is_signed, to, a, b, c },
-            Action::Not => Operation::Compute { to, a, b, c, compute: Box::new(|a, _, _| !a & 1) },
+            Action::Not => Operation::Compute { to, a, b, c, compute: &|a, _, _| !a & 1 },
             Action::Compute(compute) => Operation::Compute { to, a, b, c, compute },
             Action::Load(transfer) => Operation::Load(Box::new((transfer, operands()))),
             Action::Store(transfer) => Operation::Store(Box::new((transfer, operands()))),

@@ -2,7 +2,6 @@
 //!
 //! Every register holds 64 bits. Those above its type's width mean nothing, so whoever reads one drops them.
 
-use warplab_arithmetic::Narrow;
 use warplab_emulator::Strength;
 
 use crate::addresses::Window;
@@ -87,6 +86,9 @@ pub fn extended(bits: u64, bytes: u8, is_signed: bool) -> u64 {
     if is_signed { ((bits << spare) as i64 >> spare) as u64 } else { bits << spare >> spare }
 }
 
+/// It lasts as long as the module's code does, so statements can share it.
+pub type Function = &'static (dyn Fn(u64, u64, u64) -> u64 + Send + Sync);
+
 pub enum Action {
     /// `a`
     Move,
@@ -99,7 +101,7 @@ pub enum Action {
     /// `!a`, for a predicate.
     Not,
     /// Any other function of up to three inputs.
-    Compute(Narrow),
+    Compute(Function),
     /// From the address in the input.
     Load(Transfer),
     /// To the address in the first input.
@@ -116,7 +118,22 @@ pub enum Action {
 
 impl Action {
     pub fn compute(function: impl Fn(u64, u64, u64) -> u64 + Send + Sync + 'static) -> Self {
-        Self::Compute(Box::new(function))
+        Self::Compute(Box::leak(Box::new(function)))
+    }
+
+    /// `None` for those in which a thread may wait for others.
+    pub fn copy(&self) -> Option<Self> {
+        Some(match *self {
+            Self::Move => Self::Move,
+            Self::Add => Self::Add,
+            Self::MultiplyAdd => Self::MultiplyAdd,
+            Self::Index { is_signed } => Self::Index { is_signed },
+            Self::Not => Self::Not,
+            Self::Compute(function) => Self::Compute(function),
+            Self::Load(transfer) => Self::Load(transfer),
+            Self::Store(transfer) => Self::Store(transfer),
+            Self::Call | Self::Census | Self::Effect(_) | Self::Product(_) => return None,
+        })
     }
 
     /// Whether it only computes its one output from its inputs, so that it may be moved or dropped.
@@ -160,6 +177,17 @@ pub struct Statement {
     pub inputs: Vec<Register>,
     pub outputs: Vec<Register>,
     pub origin: Origin,
+}
+
+impl Statement {
+    /// Its output, if it is pure and all its inputs are constants.
+    pub fn constant_result(&self, registers: &Registers) -> Option<u64> {
+        let mut values = [0; 3];
+        for (value, input) in values.iter_mut().zip(&self.inputs) {
+            *value = registers.0[input.index()]?;
+        }
+        self.action.evaluate(values)
+    }
 }
 
 /// How a block ends.

@@ -23,6 +23,7 @@ mod step;
 mod sums;
 mod syntax;
 mod tensor;
+mod unroll;
 mod widen;
 
 pub use kernel::{Kernel, Loaded, Request};

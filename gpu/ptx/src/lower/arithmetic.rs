@@ -64,7 +64,9 @@ impl Builder {
         outputs: Vec<Register>,
     ) {
         match operation.compute {
-            Compute::Narrow(compute) => self.emit(Action::Compute(compute), inputs, outputs),
+            Compute::Narrow(compute) => {
+                self.emit(Action::Compute(Box::leak(compute)), inputs, outputs)
+            }
             Compute::Wide { run, reads_carry, writes_carry } => {
                 self.effect(inputs, outputs, move |step| {
                     let mut sources = [0; 5];

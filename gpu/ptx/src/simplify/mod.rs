@@ -64,7 +64,7 @@ fn propagate(code: &mut Code, flow: &Flow, is_steady: &mut [bool]) {
                     .all(|register| is_steady[register.index()]);
             if is_free {
                 let (first, output) = (statement.inputs[0], statement.outputs[0].index());
-                code.registers.0[output] = constant_result(&statement, code);
+                code.registers.0[output] = statement.constant_result(&code.registers);
                 match statement.action {
                     _ if code.registers.0[output].is_some() => continue,
                     Action::Move => {
@@ -101,14 +101,6 @@ fn propagate(code: &mut Code, flow: &Flow, is_steady: &mut [bool]) {
             block.successors.reverse();
         }
     }
-}
-
-fn constant_result(statement: &Statement, code: &Code) -> Option<u64> {
-    let mut values = [0; 3];
-    for (value, input) in values.iter_mut().zip(&statement.inputs) {
-        *value = code.registers.0[input.index()]?;
-    }
-    statement.action.evaluate(values)
 }
 
 fn read_counts(code: &Code, flow: &Flow) -> Vec<usize> {
@@ -204,95 +196,4 @@ fn fuse_indexing(code: &mut Code, flow: &Flow, is_steady: &[bool]) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::addresses::Window;
-    use crate::code::{Block, Origin, Registers, Transfer};
-
-    /// Blocks that jump anywhere, each with a store. Most registers are written in one place, as compilers do.
-    fn random_code(seed: u64) -> Code {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let mut registers = Registers(vec![Some(0), None, None, None, Some(1), Some(6)]);
-        let variables = [(); 3].map(|()| registers.fresh());
-        let count = rng.usize(2..7);
-        let mut block = |number| {
-            let mut statements = Vec::new();
-            let (len, recent) =
-                (rng.usize(1..7), |rng: &mut fastrand::Rng, registers: &Registers| {
-                    let all = registers.0.len() as u32;
-                    Register(if rng.bool() { all - rng.u32(1..3) } else { rng.u32(4..all) })
-                });
-            let stored = rng.usize(..len);
-            for at in 0..len {
-                let (action, sources) = match rng.u8(..8) {
-                    _ if at == stored => {
-                        (Action::Store(Transfer::new(Window::GENERIC, 0, 8, false)), 2)
-                    }
-                    0 | 1 => (Action::Add, 2),
-                    2 => (Action::MultiplyAdd, 3),
-                    3 => (Action::Not, 1),
-                    4 => (Action::Index { is_signed: rng.bool() }, 3),
-                    _ => (Action::Move, 1),
-                };
-                let mut inputs: Vec<_> =
-                    (0..sources).map(|_| recent(&mut rng, &registers)).collect();
-                inputs
-                    .iter_mut()
-                    .skip(2)
-                    .for_each(|term| *term = [*term, Register::ZERO][rng.usize(..2)]);
-                let output =
-                    variables.get(rng.usize(..8)).copied().unwrap_or_else(|| registers.fresh());
-                let outputs = if at == stored { Vec::new() } else { vec![output] };
-                statements.push(Statement { action, inputs, outputs, origin: Origin::default() });
-            }
-            let successors = vec![(number + 1) % count.max(2), rng.usize(1..count)];
-            let successors = successors.into_iter().map(|next: usize| next.max(1)).collect();
-            Block {
-                statements,
-                ending: Ending::Branch(recent(&mut rng, &registers)),
-                successors,
-                ..Block::default()
-            }
-        };
-        Code { blocks: (0..count).map(&mut block).collect(), registers, ..Code::default() }
-    }
-
-    /// The address and the value of its first stores.
-    fn stores(code: &Code) -> Vec<[u64; 2]> {
-        let mut values: Vec<_> =
-            code.registers.0.iter().map(|constant| constant.unwrap_or(77)).collect();
-        let (mut stores, mut block) = (Vec::new(), &code.blocks[0]);
-        while stores.len() < 40 {
-            for Statement { action, inputs, outputs, .. } in &block.statements {
-                let sources =
-                    [0, 1, 2].map(|at| inputs.get(at).map_or(0, |input| values[input.index()]));
-                match action {
-                    Action::Store(transfer) => {
-                        stores.push([transfer.address(sources[0]), sources[1]])
-                    }
-                    pure => values[outputs[0].index()] = pure.evaluate(sources).unwrap(),
-                }
-            }
-            let is_taken = matches!(block.ending, Ending::Branch(condition) if values[condition.index()] & 1 == 1);
-            block = &code.blocks[block.successors[usize::from(is_taken)]];
-        }
-        stores
-    }
-
-    #[test]
-    fn simplified_code_is_shorter_and_stores_the_same() {
-        let len =
-            |code: &Code| code.blocks.iter().map(|block| block.statements.len()).sum::<usize>();
-        let (mut before, mut after) = (0, 0);
-        for seed in 0..50_000 {
-            let mut code = random_code(seed);
-            let expected = stores(&code);
-            before += len(&code);
-            let flow = Flow::of(&mut code.blocks);
-            simplify(&mut code, &flow);
-            after += len(&code);
-            assert_eq!(stores(&code), expected, "seed {seed}");
-        }
-        assert!(after < before * 4 / 5, "{after} of {before} statements are left");
-    }
-}
+mod tests;
