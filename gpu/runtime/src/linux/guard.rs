@@ -13,13 +13,20 @@ use warplab_emulator::{Device, Pages};
 pub struct Guard {
     /// Those that are only read come first.
     pages: Vec<Pages>,
+    closings: u64,
 }
 
 impl Guard {
     /// Protects the pages that are in use now. All must be open.
     pub fn close(&mut self, device: &mut Device) {
         self.pages = device.pages_in_use(page_bytes());
+        self.closings += 1;
         self.close_again();
+    }
+
+    /// How often it has closed. While this stays the same, no page comes into use.
+    pub fn closings(&self) -> u64 {
+        self.closings
     }
 
     /// Undoes [`Self::open_page`].

@@ -24,8 +24,9 @@ static SINGLE_STEPS: AtomicIsize = AtomicIsize::new(20_000);
 
 thread_local! {
     static IS_STEPPING: Cell<bool> = const { Cell::new(false) };
-    /// The address of an access that was tried again although the guard did not know its page.
-    static RETRIED: Cell<u64> = const { Cell::new(0) };
+    /// The address of an access that was tried again although the guard did not know its page, and the guard's
+    /// closings until then.
+    static RETRIED: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
     /// An address near the start of the stack, in the thread that has installed the handler.
     static STACK_START: Cell<u64> = const { Cell::new(0) };
 }
@@ -93,13 +94,14 @@ fn let_through(address: u64, context: &mut ucontext_t) -> bool {
     call::locked("a signal", |state, device| {
         let Some(guard) = &mut state.guard else { return false };
         let Some(pages) = guard.pages_at(address) else {
-            // Another thread may have opened it since.
+            // Another thread may have opened it since. A second fault is a crash only if nothing has closed it again.
             let is_shared =
                 device.room_at(address).is_some_and(|(kind, _)| kind != MemoryKind::Device);
-            return is_shared && RETRIED.replace(address) != address;
+            let attempt = (address, guard.closings());
+            return is_shared && RETRIED.replace(attempt) != attempt;
         };
-        RETRIED.set(0);
-        let is_write = !pages.is_written || processor::was_writing(context);
+        // The protection is only a clue, because another thread may have changed it since.
+        let is_write = processor::was_writing(context).unwrap_or(!pages.is_written);
         if device.host_touches(address..address + 1, is_write, lines::current()) {
             guard.open();
             guard.close(device);
@@ -176,8 +178,8 @@ fn report_device_pointer(site: Option<Site>, suspects: &[u64]) -> bool {
 mod processor {
     use libc::{REG_EFL, REG_ERR, REG_R8, REG_RAX, REG_RCX, REG_RSP, ucontext_t};
 
-    pub fn was_writing(context: &ucontext_t) -> bool {
-        context.uc_mcontext.gregs[REG_ERR as usize] & 2 != 0
+    pub fn was_writing(context: &ucontext_t) -> Option<bool> {
+        Some(context.uc_mcontext.gregs[REG_ERR as usize] & 2 != 0)
     }
 
     pub fn stack_pointer(context: &ucontext_t) -> u64 {
@@ -203,8 +205,8 @@ mod processor {
 mod processor {
     use libc::ucontext_t;
 
-    pub fn was_writing(_: &ucontext_t) -> bool {
-        false
+    pub fn was_writing(_: &ucontext_t) -> Option<bool> {
+        None
     }
 
     pub fn stack_pointer(_: &ucontext_t) -> u64 {

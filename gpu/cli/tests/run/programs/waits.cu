@@ -1,5 +1,6 @@
 // What orders streams, and what the host must wait for.
 
+#include <atomic>
 #include <thread>
 #include <vector>
 
@@ -170,6 +171,23 @@ CASE(each_host_thread_has_a_stream) {
     for (std::thread& thread : threads) {
         thread.join();
     }
+}
+
+CASE(a_thread_uses_other_bytes_while_another_launches_and_waits) {
+    const Managed x;
+    std::atomic<bool> is_done{false};
+    std::thread counter([&] {
+        while (!is_done) {
+            x.data[8]++;
+        }
+    });
+    for (int round = 0; round < 5000; round++) {
+        count<<<1, 1>>>(x.data);
+        OK(cudaDeviceSynchronize());
+    }
+    is_done = true;
+    counter.join();
+    REQUIRE(x.data[0] == 5000);
 }
 
 CASE(an_early_read_of_managed_memory) {
