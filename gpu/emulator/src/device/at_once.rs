@@ -3,8 +3,8 @@
 //! The work still counts as unfinished until the host waits for it. Since it has run, its bytes are known, so an
 //! access of the host can be checked against them exactly.
 
-use std::mem;
 use std::ops::Range;
+use std::{iter, mem};
 
 use super::{AtOnce, Device};
 use crate::action::Action;
@@ -57,7 +57,7 @@ impl Device {
         spans
     }
 
-    /// The pages that unfinished work uses, those that it only reads first. Each lies wholly in one allocation's
+    /// The pages that unfinished work uses, in order and disjoint. Each lies wholly in one allocation's
     /// own memory, so registered memory may lack its first and last.
     pub fn pages_in_use(&self, page_bytes: u64) -> Vec<Pages> {
         let down = |address: u64| address - address % page_bytes;
@@ -80,7 +80,21 @@ impl Device {
             }
             joins
         });
-        all
+        let (read, written) = all.split_at(all.partition_point(|pages| !pages.is_written));
+        let mut disjoint = written.to_vec();
+        for Pages { addresses: Range { start, end }, .. } in read {
+            let mut start = *start;
+            let later = &written[written.partition_point(|pages| pages.addresses.end <= start)..];
+            let gaps = later.iter().map(|pages| pages.addresses.clone());
+            for gap in gaps.take_while(|gap| gap.start < *end).chain(iter::once(*end..*end)) {
+                if start < gap.start {
+                    disjoint.push(Pages { addresses: start..gap.start, is_written: false });
+                }
+                start = gap.end;
+            }
+        }
+        disjoint.sort_by_key(|pages| pages.addresses.start);
+        disjoint
     }
 
     /// Checks an access of the host, which `caller` makes. If unfinished work conflicts with it, that is a finding,

@@ -3,23 +3,19 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use warplab_emulator::{Caller, Device, Site, Unsupported, device};
 
 use super::failure::{Code, Failure, Outcome};
-use super::lines;
 use super::state::State;
+use super::{guard, lines};
 
 thread_local! {
     static LAST_ERROR: Cell<u32> = const { Cell::new(0) };
     /// The call that this thread is in. It holds the locks meanwhile.
     static IN_PROGRESS: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
-
-/// Whether the guard has closed any page. It can be read without waiting for another thread's kernel.
-static IS_GUARDED: AtomicBool = AtomicBool::new(false);
 
 /// One call in progress.
 pub struct Call<'a> {
@@ -44,10 +40,6 @@ pub fn in_progress() -> Option<&'static str> {
     IN_PROGRESS.get()
 }
 
-pub fn is_guarded() -> bool {
-    IS_GUARDED.load(Relaxed)
-}
-
 /// Takes the locks, and leaves the guard as it is.
 pub fn locked<R>(name: &'static str, work: impl FnOnce(&mut State, &mut Device) -> R) -> R {
     static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
@@ -58,25 +50,26 @@ pub fn locked<R>(name: &'static str, work: impl FnOnce(&mut State, &mut Device) 
     result
 }
 
-/// Takes the locks, and opens all memory while `work` runs.
+/// Takes the locks, lets `work` touch all memory, and then guards what is in use.
 pub fn enter<R>(
     name: &'static str,
     caller: Option<Caller>,
     work: impl FnOnce(&mut Call<'_>) -> R,
 ) -> R {
     let (result, printed, must_stop) = locked(name, |state, device| {
-        state.guard.iter_mut().for_each(|guard| guard.open());
+        guard::write().open_if_few();
         device.set_caller(caller);
         let result = work(&mut Call { name, caller, device, state });
         device.set_caller(None);
-        let Some(guard) = &mut state.guard else { return (result, String::new(), false) };
+        if !state.is_program {
+            return (result, String::new(), false);
+        }
         // A whole program cannot go on without what it asked for: its results would be wrong.
         let must_stop = device.report().unsupported.is_some();
         if must_stop {
             let _ = device.wait_for_all();
         }
-        guard.close(device);
-        IS_GUARDED.store(guard.is_closed(), Relaxed);
+        guard::write().close(device);
         (result, device.take_awaited_prints(), must_stop)
     });
     print(&printed);

@@ -1,27 +1,51 @@
 //! Notices when the host touches pinned or managed memory that work which it has not waited for uses.
 //!
-//! Between calls of the runtime, the pages that such work wrote are closed to the host, and those that it read
-//! are read-only. An access then raises a signal, and the emulator compares its address with the work's bytes.
+//! The pages that such work wrote are closed to the host, and those that it read are read-only. An access then
+//! raises a signal, and the emulator compares its address with the work's bytes.
+//!
+//! The guard has a lock of its own, because a signal needs it in the middle of a call of the runtime.
 
 use std::ffi::c_void;
+use std::mem;
 use std::ops::Range;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use libc::{PROT_NONE, PROT_READ, PROT_WRITE, c_int};
 use warplab_emulator::{Device, Pages};
 
-#[derive(Default)]
+/// Opening this many stretches costs about as much as one signal.
+const FEW_STRETCHES: usize = 4;
+const OPEN: c_int = PROT_READ | PROT_WRITE;
+
+static GUARD: RwLock<Guard> =
+    RwLock::new(Guard { stretches: Vec::new(), let_through: Vec::new(), closings: 0 });
+
 pub struct Guard {
-    /// Those that are only read come first.
-    pages: Vec<Pages>,
+    /// What is protected, in order and disjoint.
+    stretches: Vec<Pages>,
+    /// Pages among those that are open for an access that has been checked.
+    let_through: Vec<Range<u64>>,
     closings: u64,
 }
 
+pub fn read() -> RwLockReadGuard<'static, Guard> {
+    GUARD.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Only for a thread that has the runtime's locks.
+pub fn write() -> RwLockWriteGuard<'static, Guard> {
+    GUARD.write().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Guard {
-    /// Protects the pages that are in use now. All must be open.
-    pub fn close(&mut self, device: &mut Device) {
-        self.pages = device.pages_in_use(page_bytes());
-        self.closings += 1;
+    /// Protects the pages that are in use now, and no others. It asks the system only for what has changed.
+    pub fn close(&mut self, device: &Device) {
         self.close_again();
+        let before = mem::replace(&mut self.stretches, device.pages_in_use(page_bytes()));
+        absent(&before, &self.stretches).for_each(|pages| protect(&pages.addresses, OPEN));
+        absent(&self.stretches, &before)
+            .for_each(|pages| protect(&pages.addresses, protection_of(pages)));
+        self.closings += 1;
     }
 
     /// How often it has closed. While this stays the same, no page comes into use.
@@ -29,31 +53,75 @@ impl Guard {
         self.closings
     }
 
-    /// Undoes [`Self::open_page`].
-    pub fn close_again(&self) {
-        for Pages { addresses, is_written } in &self.pages {
-            protect(addresses, if *is_written { PROT_NONE } else { PROT_READ });
+    /// Starts a call of the runtime. Of many stretches, only those that it touches are opened, by a signal each.
+    pub fn open_if_few(&mut self) {
+        if self.stretches.len() <= FEW_STRETCHES {
+            self.open_all();
         }
     }
 
-    /// Lifts all protection, so that the emulator can work.
-    pub fn open(&mut self) {
-        self.pages.drain(..).for_each(|pages| protect(&pages.addresses, PROT_READ | PROT_WRITE));
+    /// Lifts all protection, as it must before memory goes back to the system.
+    pub fn open_all(&mut self) {
+        self.stretches.drain(..).for_each(|pages| protect(&pages.addresses, OPEN));
     }
 
-    pub fn open_page(&self, address: u64) {
-        let start = address - address % page_bytes();
-        protect(&(start..start + page_bytes()), PROT_READ | PROT_WRITE);
+    /// Gives up the stretch that holds `address`, until the next closing. `false` if there is none.
+    pub fn open_stretch(&mut self, address: u64) -> bool {
+        let found = self.positions(&(address..address.saturating_add(1)));
+        let opened = self.stretches.drain(found).next();
+        opened.inspect(|pages| protect(&pages.addresses, OPEN)).is_some()
     }
 
-    /// The protected pages that hold `address`, the stricter ones first.
-    pub fn pages_at(&self, address: u64) -> Option<&Pages> {
-        self.pages.iter().rfind(|pages| pages.addresses.contains(&address))
+    /// Opens only the pages of these bytes.
+    pub fn open_pages(&mut self, addresses: &Range<u64>) {
+        let page = page_bytes();
+        let last = addresses.end.saturating_add(page - 1);
+        let whole = addresses.start - addresses.start % page..last - last % page;
+        for pages in &self.stretches[self.positions(addresses)] {
+            let opened = common(&pages.addresses, &whole);
+            protect(&opened, OPEN);
+            self.let_through.push(opened);
+        }
     }
 
-    pub fn is_closed(&self) -> bool {
-        !self.pages.is_empty()
+    /// Undoes [`Self::open_pages`].
+    pub fn close_again(&mut self) {
+        for opened in mem::take(&mut self.let_through) {
+            for pages in self.pages_in(&opened) {
+                protect(&common(&pages.addresses, &opened), protection_of(pages));
+            }
+        }
     }
+
+    /// The protected stretches that hold any of these bytes.
+    pub fn pages_in(&self, addresses: &Range<u64>) -> &[Pages] {
+        &self.stretches[self.positions(addresses)]
+    }
+
+    fn positions(&self, addresses: &Range<u64>) -> Range<usize> {
+        if addresses.is_empty() {
+            return 0..0;
+        }
+        self.stretches.partition_point(|pages| pages.addresses.end <= addresses.start)
+            ..self.stretches.partition_point(|pages| pages.addresses.start < addresses.end)
+    }
+}
+
+/// Those of `these` that are not among `others`. Both are in order.
+fn absent<'a>(these: &'a [Pages], others: &'a [Pages]) -> impl Iterator<Item = &'a Pages> {
+    let mut others = others.iter().peekable();
+    these.iter().filter(move |pages| {
+        while others.next_if(|other| other.addresses.start < pages.addresses.start).is_some() {}
+        others.peek() != Some(pages)
+    })
+}
+
+fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
+
+fn protection_of(pages: &Pages) -> c_int {
+    if pages.is_written { PROT_NONE } else { PROT_READ }
 }
 
 fn page_bytes() -> u64 {

@@ -12,7 +12,6 @@ use libloading::Library;
 use libloading::os::unix;
 use warplab_emulator::Finding;
 
-use super::guard::Guard;
 use super::{call, entry_points, files, lines, signals, system_calls};
 
 /// The shim lies beside its library, under that name with this ending.
@@ -77,7 +76,7 @@ pub unsafe fn run_main(library: &Path, sources: &[PathBuf]) -> Result<Infallible
     warplab_driver::start_program();
     call::locked("main", |state, device| {
         device.run_work_at_once();
-        state.guard = Some(Guard::default());
+        state.is_program = true;
     });
     signals::install();
     let arguments = env::args_os().map(|text| Ok(CString::new(text.into_vec())?.into_raw()));

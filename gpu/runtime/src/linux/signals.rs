@@ -11,7 +11,7 @@ use std::{mem, ptr};
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, siginfo_t, ucontext_t};
 use warplab_emulator::{Finding, Kind, MemoryKind, Site, is_device_address};
 
-use super::{call, lines};
+use super::{call, guard, lines};
 
 /// A stack that has overflowed has no room for a handler.
 const HANDLER_STACK_BYTES: usize = 1 << 20;
@@ -67,11 +67,15 @@ extern "C" fn handle(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) 
     let address = unsafe { info.si_addr() }.addr() as u64;
     if signal == SIGTRAP && IS_STEPPING.take() {
         processor::trap_after_next_instruction(context, false);
-        return call::locked("a signal", |state, _| {
-            state.guard.iter().for_each(|guard| guard.close_again())
-        });
+        return call::locked("a signal", |_, _| guard::write().close_again());
     }
-    if signal == SIGSEGV && call::in_progress().is_none() && let_through(address, context) {
+    let is_mended = signal == SIGSEGV
+        && match call::in_progress() {
+            // The access is the emulator's.
+            Some(_) => guard::write().open_stretch(address),
+            None => let_through(address, context),
+        };
+    if is_mended {
         return;
     }
     // SAFETY: neither has a pointer.
@@ -91,23 +95,22 @@ extern "C" fn handle(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) 
 
 /// Checks an access to a page that the guard has closed, and arranges for it to succeed. `false` for other pages.
 fn let_through(address: u64, context: &mut ucontext_t) -> bool {
-    call::locked("a signal", |state, device| {
-        let Some(guard) = &mut state.guard else { return false };
-        let Some(pages) = guard.pages_at(address) else {
+    call::locked("a signal", |_, device| {
+        let byte = address..address.saturating_add(1);
+        let Some(pages) = guard::read().pages_in(&byte).first().cloned() else {
             // Another thread may have opened it since. A second fault is a crash only if nothing has closed it again.
             let is_shared =
                 device.room_at(address).is_some_and(|(kind, _)| kind != MemoryKind::Device);
-            let attempt = (address, guard.closings());
+            let attempt = (address, guard::read().closings());
             return is_shared && RETRIED.replace(attempt) != attempt;
         };
         // The protection is only a clue, because another thread may have changed it since.
         let is_write = processor::was_writing(context).unwrap_or(!pages.is_written);
-        if device.host_touches(address..address + 1, is_write, lines::current()) {
-            guard.open();
-            guard.close(device);
+        if device.host_touches(byte.clone(), is_write, lines::current()) {
+            guard::write().close(device);
             return true;
         }
-        guard.open_page(address);
+        guard::write().open_pages(&byte);
         if SINGLE_STEPS.fetch_sub(1, Relaxed) > 0 {
             IS_STEPPING.set(processor::trap_after_next_instruction(context, true));
         }

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use warplab_emulator::{Caller, EventId, MemoryKind, StreamId};
 
-use super::guard::Guard;
 use super::modules::Modules;
 use super::unread::Unread;
 
@@ -24,8 +23,8 @@ pub struct State {
     /// What `cudaDeviceSetLimit` was told.
     pub limits: HashMap<u32, usize>,
     pub unread: Unread,
-    /// Only a whole program has one. An exercise's runner looks for a missing wait in its own way.
-    pub guard: Option<Guard>,
+    /// Only a whole program is guarded. An exercise's runner looks for a missing wait in its own way.
+    pub is_program: bool,
 }
 
 impl State {

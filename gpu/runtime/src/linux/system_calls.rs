@@ -1,22 +1,22 @@
 //! The functions of the C library that the shim intercepts.
 //!
 //! The system raises no signal for a page that the guard has closed. It fails the call, or moves fewer bytes.
-//! So input and output are checked here, and then run with all pages open.
+//! So input and output are checked here, and then run with their pages open.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::slice;
+use std::ops::Range;
 
 use libc::{FILE, iovec, off_t};
 
 use super::failure::Failure;
-use super::{call, lines};
+use super::{call, guard, lines};
 
 macro_rules! intercept {
-    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $access:ident $buffers:expr;)*) => {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $buffers:expr;)*) => {
         $(
             unsafe extern "C-unwind" fn $name($($argument: $ty),*) -> $result {
                 // SAFETY: these are the caller's arguments.
-                unsafe { with_open_pages($access, || $buffers, || libc::$name($($argument),*)) }
+                unsafe { with_open_pages(|| $buffers, || libc::$name($($argument),*)) }
             }
         )*
 
@@ -32,43 +32,56 @@ macro_rules! intercept {
     };
 }
 
-/// What a call does to the program's memory.
-const FILLS: bool = true;
-const READS: bool = false;
-
-intercept! {
-    read(file: c_int, to: *mut c_void, len: usize) -> isize, FILLS [(to.addr(), len)];
-    pread(file: c_int, to: *mut c_void, len: usize, offset: off_t) -> isize, FILLS [(to.addr(), len)];
-    fread(to: *mut c_void, size: usize, count: usize, file: *mut FILE) -> usize,
-        FILLS [(to.addr(), size.saturating_mul(count))];
-    write(file: c_int, from: *const c_void, len: usize) -> isize, READS [(from.addr(), len)];
-    pwrite(file: c_int, from: *const c_void, len: usize, offset: off_t) -> isize, READS [(from.addr(), len)];
-    fwrite(from: *const c_void, size: usize, count: usize, file: *mut FILE) -> usize,
-        READS [(from.addr(), size.saturating_mul(count))];
-    writev(file: c_int, parts: *const iovec, count: c_int) -> isize,
-        READS slice::from_raw_parts(parts, count.max(0) as usize).iter().map(|part| (part.iov_base.addr(), part.iov_len));
+/// Memory of the program's that a call uses.
+struct Buffer {
+    addresses: Range<u64>,
+    is_written: bool,
 }
 
-fn with_open_pages<B: IntoIterator<Item = (usize, usize)>, R>(
-    is_write: bool,
-    buffers: impl FnOnce() -> B,
-    system_call: impl FnOnce() -> R,
+fn reads(start: *const c_void, len: usize) -> Buffer {
+    let start = start.addr() as u64;
+    Buffer { addresses: start..start.saturating_add(len as u64), is_written: false }
+}
+
+fn fills(start: *mut c_void, len: usize) -> Buffer {
+    Buffer { is_written: true, ..reads(start, len) }
+}
+
+intercept! {
+    read(file: c_int, to: *mut c_void, len: usize) -> isize, [fills(to, len)];
+    pread(file: c_int, to: *mut c_void, len: usize, offset: off_t) -> isize, [fills(to, len)];
+    fread(to: *mut c_void, size: usize, count: usize, file: *mut FILE) -> usize,
+        [fills(to, size.saturating_mul(count))];
+    write(file: c_int, from: *const c_void, len: usize) -> isize, [reads(from, len)];
+    pwrite(file: c_int, from: *const c_void, len: usize, offset: off_t) -> isize, [reads(from, len)];
+    fwrite(from: *const c_void, size: usize, count: usize, file: *mut FILE) -> usize,
+        [reads(from, size.saturating_mul(count))];
+    writev(file: c_int, parts: *const iovec, count: c_int) -> isize,
+        (0..count.max(0) as usize).map(|i| *parts.add(i)).map(|part| reads(part.iov_base, part.iov_len));
+}
+
+fn with_open_pages<B: IntoIterator<Item = Buffer>, R>(
+    buffers: impl Fn() -> B,
+    function: impl FnOnce() -> R,
 ) -> R {
-    if !call::is_guarded() || call::in_progress().is_some() {
-        return system_call();
+    let is_guarded = |buffer: Buffer| !guard::read().pages_in(&buffer.addresses).is_empty();
+    if call::in_progress().is_some() || !buffers().into_iter().any(is_guarded) {
+        return function();
     }
-    let caller = lines::current();
-    call::locked("input or output", |state, device| {
-        state.guard.iter_mut().for_each(|guard| guard.open());
-        for (start, len) in buffers() {
-            device.host_touches(start as u64..start.saturating_add(len) as u64, is_write, caller);
+    let (buffers, caller) = (Vec::from_iter(buffers()), lines::current());
+    call::locked("the C library", |_, device| {
+        for Buffer { addresses, is_written } in &buffers {
+            if device.host_touches(addresses.clone(), *is_written, caller) {
+                guard::write().close(device);
+            }
         }
+        buffers.iter().for_each(|buffer| guard::write().open_pages(&buffer.addresses));
     });
-    let result = system_call();
+    let result = function();
     // SAFETY: the pointer is to this thread's own variable.
     unsafe {
         let error = *libc::__errno_location();
-        call::enter("input or output", None, |_| ());
+        call::locked("the C library", |_, _| guard::write().close_again());
         *libc::__errno_location() = error;
     }
     result

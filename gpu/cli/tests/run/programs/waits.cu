@@ -11,10 +11,12 @@ __global__ void put(int* x, int value) {
     //~v an_early_read_of_mapped_memory: missing-sync
     //~v a_wait_for_the_wrong_stream: missing-sync
     //~v an_early_write_to_a_file: missing-sync
+    //~v an_early_read_among_much_work: missing-sync
     x[threadIdx.x] = value;
 }
 
 __global__ void move(const int* from, int* to) {
+    //~v an_early_write_beside_written_pages: missing-sync
     *to = *from;  //~ an_early_write_to_a_kernels_input: missing-sync
 }
 
@@ -198,6 +200,34 @@ CASE(an_early_read_of_managed_memory) {
     REQUIRE(x.data[3] <= 5);
 }
 
+// The runtime reaches each array again while all of them are guarded.
+void queue_much_work(const Managed (&arrays)[20]) {
+    for (const Managed& x : arrays) {
+        put<<<1, 1>>>(x.data, 5);
+    }
+    for (const Managed& x : arrays) {
+        move<<<1, 1>>>(x.data, x.data + 1);
+        OK(cudaMemcpyAsync(x.data + 2, x.data + 1, sizeof(int), cudaMemcpyDefault));
+        x.data[3] = 1;
+    }
+}
+
+CASE(much_work_on_managed_memory) {
+    const Managed arrays[20];
+    queue_much_work(arrays);
+    OK(cudaDeviceSynchronize());
+    for (const Managed& x : arrays) {
+        REQUIRE(x.data[2] == 5 && x.data[3] == 1);
+    }
+}
+
+CASE(an_early_read_among_much_work) {
+    const Managed arrays[20];
+    queue_much_work(arrays);
+    put<<<1, 1>>>(arrays[7].data + 4, 5);
+    REQUIRE(arrays[7].data[4] <= 5);
+}
+
 CASE(an_early_read_of_mapped_memory) {
     const Pinned x;
     put<<<1, 1>>>(x.data, 5);
@@ -214,6 +244,17 @@ CASE(an_early_write_to_a_kernels_input) {
     const Managed x, y;
     move<<<1, 1>>>(x.data, y.data);
     x.data[0] = 1;
+}
+
+CASE(an_early_write_beside_written_pages) {
+    constexpr int PAGE = 1024;
+    int* x;
+    OK(cudaMallocManaged(&x, 3 * PAGE * sizeof(int)));
+    for (int page = 0; page < 3; page++) {
+        move<<<1, 1>>>(x + page * PAGE, x + PAGE + 1);
+    }
+    x[2 * PAGE] = 1;
+    OK(cudaFree(x));
 }
 
 CASE(a_wait_for_the_wrong_stream) {

@@ -9,6 +9,7 @@ use warplab_findings::words::count;
 
 use crate::linux::call::{Call, Out};
 use crate::linux::failure::{Code, Outcome, require};
+use crate::linux::guard;
 use crate::linux::state::Allocation;
 
 /// A pitched allocation's rows start at multiples of this, as on an H100.
@@ -124,6 +125,11 @@ impl Call<'_> {
             return Ok(self.device.status()?);
         }
         self.check_freeable(address, is_for_pinned)?;
+        self.give_back(address)
+    }
+
+    fn give_back(&mut self, address: u64) -> Outcome {
+        guard::write().open_all();
         self.state.allocations.remove(&address);
         Ok(self.device.free(address)?)
     }
@@ -145,7 +151,7 @@ impl Call<'_> {
     pub fn free_all(&mut self) {
         for address in mem::take(&mut self.state.allocations).into_keys() {
             // After a kernel's fault this fails, and still frees.
-            let _ = self.device.free(address);
+            let _ = self.give_back(address);
         }
     }
 
@@ -176,8 +182,7 @@ impl Call<'_> {
         if !self.state.allocations.get(&address).is_some_and(|found| found.is_registered) {
             return Err(Code::HostMemoryNotRegistered.because("no registered memory starts here"));
         }
-        self.state.allocations.remove(&address);
-        Ok(self.device.free(address)?)
+        self.give_back(address)
     }
 
     fn kind_at(&mut self, address: u64) -> Option<MemoryKind> {
