@@ -17,16 +17,20 @@ const LIBRARIES: [(&str, &str); 9] = [
     ("nvrtc", "nvrtc"),
 ];
 
-/// The library of NVIDIA's that a function or a header of this name belongs to. The driver's is `cuda`.
-pub fn library_of(name: &str) -> Option<&'static str> {
+/// The library of NVIDIA's that a function of this name belongs to. The driver's is `cuda`.
+pub fn library_of(function: &str) -> Option<&'static str> {
     let starts = |prefix| {
-        name.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase))
+        function.strip_prefix(prefix).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase))
     };
-    match LIBRARIES.iter().find(|(prefix, _)| name.starts_with(prefix)) {
-        Some(&(_, library)) => Some(library),
+    match listed_library(function) {
+        Some(library) => Some(library),
         None if starts("cuda") || starts("__cuda") => Some("cudart"),
         None => starts("cu").then_some("cuda"),
     }
+}
+
+fn listed_library(name: &str) -> Option<&'static str> {
+    LIBRARIES.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|&(_, library)| library)
 }
 
 /// A program that nvcc, the host's compiler or the linker refused.
@@ -45,7 +49,7 @@ impl CompileError {
                 .or(line.split_once(" error: "))
                 .unwrap_or(("", line));
             let header = message.strip_suffix(": No such file or directory");
-            let what = match header.filter(|header| library_of(header).is_some()) {
+            let what = match header.filter(|header| listed_library(header).is_some()) {
                 Some(header) => format!("the library of `{header}`"),
                 None if message.contains("requires separate compilation mode") => {
                     "dynamic parallelism".to_owned()
@@ -85,3 +89,20 @@ impl fmt::Display for CompileError {
 }
 
 impl std::error::Error for CompileError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_header_of_nvidias_libraries_is_unsupported() {
+        let is_unsupported = |header| {
+            let output = format!("a.cu:1:10: fatal error: {header}: No such file or directory");
+            CompileError { output }.unsupported().is_some()
+        };
+        assert_eq!(
+            ["cublas_v2.h", "cudaUtils.h", "cuHelp.h"].map(is_unsupported),
+            [true, false, false]
+        );
+    }
+}
