@@ -21,6 +21,9 @@ const DEVICE_CODE_TO_EMULATE: [&str; 4] = ["-lineinfo", "--no-compress", "-Xcicc
 const ARCHITECTURE_TO_EMULATE: &str = "-arch=compute_80";
 /// For the lines of the host's calls.
 const LINE_TABLES: &str = "-Xcompiler=-g1,-gdwarf-4";
+/// A call has its length, so the check for a missing wait sees all of its bytes.
+const CALLS_FOR_COPIES: &str =
+    "-Xcompiler=-fno-builtin-memcpy,-fno-builtin-memmove,-fno-builtin-memset,-fno-builtin-memcmp";
 const POSITION_INDEPENDENT: &str = "-Xcompiler=-fPIC";
 const LIBRARY_WITHOUT_RUNTIME: [&str; 4] =
     ["-shared", "-cudart=none", "-cudadevrt=none", "-nodlink"];
@@ -53,13 +56,16 @@ impl Build {
     pub fn recipe(&self) -> impl std::hash::Hash {
         let nvcc = toolkit::nvcc()
             .map(|nvcc| (fs::metadata(&nvcc).and_then(|found| found.modified()).ok(), nvcc));
-        (nvcc, DEVICE_CODE_TO_EMULATE, ARCHITECTURE_TO_EMULATE, SHIM, env!("CARGO_PKG_VERSION"))
+        let options = (DEVICE_CODE_TO_EMULATE, ARCHITECTURE_TO_EMULATE, CALLS_FOR_COPIES);
+        (nvcc, options, SHIM, system::SYSTEM_CALLS, env!("CARGO_PKG_VERSION"))
     }
 
     /// Makes a library in `folder` that [`load`](crate::load) binds to the emulator.
     pub fn for_emulator(&self, folder: &Path) -> Result<PathBuf> {
         let library = std::path::absolute(folder)?.join("emulated.so");
-        let options = [&DEVICE_CODE_TO_EMULATE[..], &[LINE_TABLES, POSITION_INDEPENDENT]].concat();
+        let options =
+            [&DEVICE_CODE_TO_EMULATE[..], &[LINE_TABLES, CALLS_FOR_COPIES, POSITION_INDEPENDENT]]
+                .concat();
         let (objects, symbols) = self.compile(&library, ARCHITECTURE_TO_EMULATE, &options)?;
 
         let (source, shim) =

@@ -1,7 +1,8 @@
 //! The functions of the C library that the shim intercepts.
 //!
 //! The system raises no signal for a page that the guard has closed. It fails the call, or moves fewer bytes.
-//! So input and output are checked here, and then run with their pages open.
+//! So input and output are checked here, and then run with their pages open. So are `memcpy` and its kin, of
+//! whose bytes a signal would tell only the first of each instruction.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
@@ -58,6 +59,10 @@ intercept! {
         [reads(from, size.saturating_mul(count))];
     writev(file: c_int, parts: *const iovec, count: c_int) -> isize,
         (0..count.max(0) as usize).map(|i| *parts.add(i)).map(|part| reads(part.iov_base, part.iov_len));
+    memcpy(to: *mut c_void, from: *const c_void, len: usize) -> *mut c_void, [reads(from, len), fills(to, len)];
+    memmove(to: *mut c_void, from: *const c_void, len: usize) -> *mut c_void, [reads(from, len), fills(to, len)];
+    memset(to: *mut c_void, value: c_int, len: usize) -> *mut c_void, [fills(to, len)];
+    memcmp(a: *const c_void, b: *const c_void, len: usize) -> c_int, [reads(a, len), reads(b, len)];
 }
 
 fn with_open_pages<B: IntoIterator<Item = Buffer>, R>(

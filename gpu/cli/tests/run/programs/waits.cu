@@ -1,6 +1,7 @@
 // What orders streams, and what the host must wait for.
 
 #include <atomic>
+#include <cstring>
 #include <thread>
 #include <vector>
 
@@ -11,6 +12,10 @@ __global__ void put(int* x, int value) {
     //~v an_early_read_of_mapped_memory: missing-sync
     //~v a_wait_for_the_wrong_stream: missing-sync
     //~v an_early_write_to_a_file: missing-sync
+    //~v an_early_memcpy: missing-sync
+    //~v an_early_memmove: missing-sync
+    //~v an_early_memset: missing-sync
+    //~v an_early_memcmp: missing-sync
     //~v an_early_read_among_much_work: missing-sync
     x[threadIdx.x] = value;
 }
@@ -154,6 +159,7 @@ CASE(the_host_may_use_other_bytes_and_read_inputs) {
     const Managed x;
     move<<<1, 1>>>(x.data, x.data + 1);
     x.data[2] = x.data[0] + 1;
+    memcpy(x.data + 3, x.data, sizeof(int));
     OK(cudaDeviceSynchronize());
     REQUIRE(x.data[2] == 1);
 }
@@ -269,6 +275,30 @@ CASE(an_early_write_to_a_file) {
     FILE* file = tmpfile();
     put<<<1, 1>>>(x.data, 5);
     REQUIRE(fwrite(x.data, sizeof(int), 16, file) == 16);
+}
+
+CASE(an_early_memcpy) {
+    const Managed x;
+    put<<<1, 2>>>(x.data + 1, 5);
+    memcpy(x.data + 8, x.data, 32);
+}
+
+CASE(an_early_memmove) {
+    const Managed x;
+    put<<<1, 2>>>(x.data + 1, 5);
+    memmove(x.data, x.data + 8, 32);
+}
+
+CASE(an_early_memset) {
+    const Managed x;
+    put<<<1, 2>>>(x.data + 1, 5);
+    memset(x.data, 0, 32);
+}
+
+CASE(an_early_memcmp) {
+    const Managed x;
+    put<<<1, 2>>>(x.data + 1, 5);
+    REQUIRE(memcmp(x.data, x.data + 8, 32) >= 0);
 }
 
 CASE(an_early_read_of_a_download) {
