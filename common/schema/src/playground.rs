@@ -85,17 +85,20 @@ impl CudaOptions {
     }
 
     /// The program's files and the user's headers that they include, named from the current folder if they lie in it.
+    ///
+    /// It reads their `#include` lines, since `watch` needs them before a compiler has run, and after one has failed.
     pub fn sources(&self, first: &Path) -> Vec<PathBuf> {
         let mut found = [&[first.to_owned()], &self.more_files[..]].concat();
         let mut seen: Vec<_> = found.iter().map(|file| file.canonicalize().ok()).collect();
+        let passed_on = self.nvcc_options.iter().filter_map(|option| option.strip_prefix("-I"));
+        let include_folders: Vec<_> = (self.include_folders.iter().map(PathBuf::as_path))
+            .chain(passed_on.map(Path::new))
+            .collect();
         let mut next = 0;
         while let Some(file) = found.get(next).cloned() {
             let text = fs::read(&file).unwrap_or_default();
             for header in String::from_utf8_lossy(&text).lines().filter_map(included) {
-                let folders = file
-                    .parent()
-                    .into_iter()
-                    .chain(self.include_folders.iter().map(PathBuf::as_path));
+                let folders = file.parent().into_iter().chain(include_folders.iter().copied());
                 let header = folders.map(|folder| folder.join(header)).find(|path| path.is_file());
                 if let Some(header) =
                     header.filter(|header| !seen.contains(&header.canonicalize().ok()))

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::SystemTime;
 use std::{env, fs};
 
 use anyhow::{Context, Error, Result, ensure};
@@ -94,21 +95,39 @@ impl<'a> CudaProgram<'a> {
         compile: impl FnOnce(&Path) -> Result<PathBuf>,
     ) -> Result<PathBuf> {
         let folder = self.folder.join(format!("warplab-{target}"));
-        let mut digest = DefaultHasher::new();
-        let texts: Vec<_> = self.sources.iter().map(|path| fs::read(path).ok()).collect();
-        let places = (env::current_dir()?, std::path::absolute(&folder)?);
-        (format!("{:?}", self.build), self.build.recipe(), texts, places).hash(&mut digest);
-        let (stamp, digest) = (folder.join("stamp"), format!("{:x} ", digest.finish()));
-        let kept = fs::read_to_string(&stamp).ok();
-        let kept = kept.and_then(|stamp| Some(PathBuf::from(stamp.strip_prefix(&digest)?)));
-        if let Some(kept) = kept.filter(|kept| kept.is_file()) {
-            return Ok(kept);
+        let stamp = folder.join("stamp");
+        let kept: Option<(u64, PathBuf)> =
+            fs::read(&stamp).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        if let Some((digest, made)) = kept
+            && made.is_file()
+            && self.digest(&folder, &made).is_ok_and(|(now, _)| now == digest)
+        {
+            return Ok(made);
         }
         fs::create_dir_all(&folder)?;
         fs::write(&stamp, "")?;
+        let start = fs::metadata(&stamp)?.modified()?;
         let made = compile(&folder).map_err(|why| self.explain(why))?;
-        fs::write(stamp, digest + &made.to_string_lossy())?;
+        // The compiler may have missed what was saved while it ran.
+        if let Ok((digest, last_save)) = self.digest(&folder, &made)
+            && last_save <= start
+        {
+            fs::write(stamp, serde_json::to_string(&(digest, &made))?)?;
+        }
         Ok(made)
+    }
+
+    /// A digest of all that has gone into `made`, and when the latest of those files was saved.
+    fn digest(&self, folder: &Path, made: &Path) -> Result<(u64, SystemTime)> {
+        let (mut digest, mut last_save) = (DefaultHasher::new(), SystemTime::UNIX_EPOCH);
+        let places = (env::current_dir()?, std::path::absolute(folder)?);
+        // A new header of the user's may hide one that the compiler has read.
+        (format!("{:?}", self.build), self.build.recipe(), &self.sources, places).hash(&mut digest);
+        for file in self.build.inputs(made)? {
+            fs::read(&file)?.hash(&mut digest);
+            last_save = last_save.max(fs::metadata(&file)?.modified()?);
+        }
+        Ok((digest.finish(), last_save))
     }
 
     /// Shows what the compilers said.

@@ -60,6 +60,22 @@ impl Build {
         (nvcc, options, SHIM, system::SYSTEM_CALLS, env!("CARGO_PKG_VERSION"))
     }
 
+    /// Every file that the compilers read for `output`, which one of the methods below has made.
+    pub fn inputs(&self, output: &Path) -> Result<BTreeSet<PathBuf>> {
+        let mut inputs = BTreeSet::new();
+        for number in 0..self.files.len() {
+            // nvcc writes a rule for make, with one file on each line.
+            let rule = fs::read(output.with_extension(format!("{number}.d")))?;
+            let rule = String::from_utf8_lossy(&rule);
+            let (_, files) = rule.split_once(".o : ").context("nvcc has listed no files")?;
+            let files = files.lines().map(|line| line.trim_end_matches(" \\").trim_start());
+            inputs.extend(
+                files.filter(|file| !file.is_empty()).map(|file| file.replace("\\ ", " ").into()),
+            );
+        }
+        Ok(inputs)
+    }
+
     /// Makes a library in `folder` that [`load`](crate::load) binds to the emulator.
     pub fn for_emulator(&self, folder: &Path) -> Result<PathBuf> {
         let library = std::path::absolute(folder)?.join("emulated.so");
@@ -121,6 +137,7 @@ impl Build {
                 nvcc.arg(option("-I", plain(folder)?));
             }
             nvcc.args(self.definitions.iter().map(|definition| option("-D", definition)));
+            nvcc.args(["-MD", "-MF"]).arg(plain(&object.with_extension("d"))?);
             self.run(
                 nvcc.args(options).arg("-c").arg(plain(file)?).arg("-o").arg(plain(&object)?),
             )?;

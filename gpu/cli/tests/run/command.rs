@@ -56,6 +56,24 @@ fn watch_finds_the_race_when_the_templates_barrier_is_deleted() {
 }
 
 #[test]
+fn a_kept_program_is_compiled_again_only_after_a_change_to_what_the_compiler_read() {
+    let Some(user) = User::new() else { return };
+    user.write(
+        "main.cpp",
+        "#define HEADER <value.h>\n#include HEADER\nint main() { return VALUE; }",
+    );
+    let run = || {
+        let ran = user.run(&["main.cpp", "--nvcc=-Imy größen", "--keep=built"]);
+        let library = user.folder().join("built/warplab-emulator/emulated.so");
+        (ran.status, fs::metadata(library).expect(&ran.stderr).modified().unwrap())
+    };
+    user.write("my größen/value.h", "#define VALUE 7");
+    let (first, second) = (run(), run());
+    user.write("my größen/value.h", "#define VALUE 8");
+    assert_eq!((first.0, second, run().0), (7, first, 8));
+}
+
+#[test]
 fn a_crash_is_explained_and_nvcc_gets_its_options() {
     let Some(user) = User::new() else { return };
     // The launch and the fill race only if the default stream is the thread's own.
