@@ -63,6 +63,7 @@ impl Device {
                 }
                 transfer.run(&mut self.memory)
             }
+            Work::Allocate(all) => Ok(vec![all]),
             Work::Free(address) => {
                 let (allocation, _) = self.memory.span(address, 0)?;
                 let all = touch(allocation, 0..allocation.len(), Action::Write);

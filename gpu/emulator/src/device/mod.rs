@@ -9,14 +9,15 @@ use std::panic::Location;
 use std::ptr::NonNull;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use crate::action::Action;
 use crate::caller::Caller;
-use crate::footprint::Footprint;
+use crate::footprint::{Footprint, Touch};
 use crate::memory::{Memory, MemoryKind};
 use crate::panic;
 use crate::queue::{Queue, Queued};
 use crate::site::Origin;
 use crate::trace::Tracer;
-use crate::transfer::Transfer;
+use crate::transfer::{Transfer, touch};
 use crate::{
     Config, Error, ErrorCode, EventId, Finding, FrontEnd, Job, Kind, Launch, Operation, Report,
     StreamId, Unsupported, Waits,
@@ -40,6 +41,8 @@ enum Work {
         /// The digest of a pinned source when the copy was queued.
         promised: Option<u64>,
     },
+    /// An allocation in stream order. It counts as a write, which leaves the bytes undefined.
+    Allocate(Touch),
     Free(u64),
 }
 
@@ -233,6 +236,14 @@ impl Device {
         self.memory.free(address).and(waited)
     }
 
+    /// Makes a new allocation usable only once `stream` has come this far.
+    pub fn order_allocation(&mut self, address: u64, stream: StreamId) -> Result<(), Error> {
+        self.begin_call("cuMemAllocAsync", None)?;
+        let (allocation, _) = self.memory.span(address, 0)?;
+        let all = touch(allocation, 0..allocation.len(), Action::Write);
+        self.enqueue(stream, "the allocation of a buffer", self.origin(), Work::Allocate(all))
+    }
+
     /// Frees an allocation once `stream` has come this far.
     pub fn free_async(&mut self, address: u64, stream: StreamId) -> Result<(), Error> {
         self.begin_call("cuMemFreeAsync", None)?;
@@ -355,7 +366,7 @@ impl Device {
                 launch.buffers.iter().any(|b| is_shared_with_host(b.address))
             }
             Work::Transfer { transfer, .. } => is_shared_with_host(transfer.to),
-            Work::Free(_) => false,
+            Work::Allocate(_) | Work::Free(_) => false,
         }
     }
 

@@ -81,6 +81,14 @@ CASE(a_non_blocking_stream_races) {
     OK(cudaMemcpy(&y, x.data, sizeof y, cudaMemcpyDeviceToHost));
 }
 
+CASE(a_use_before_an_allocation_in_stream_order) {
+    int* x;
+    OK(cudaMallocAsync(&x, sizeof(int), stream_with(cudaStreamNonBlocking)));
+    //~v a_use_before_an_allocation_in_stream_order: data-race
+    put<<<1, 1, 0, stream_with(cudaStreamNonBlocking)>>>(x, 5);
+    OK(cudaFree(x));
+}
+
 CASE(an_event_orders_streams) {
     const Zeros x(2);
     const cudaStream_t first = stream_with(cudaStreamNonBlocking);

@@ -78,8 +78,15 @@ impl Call<'_> {
     }
 
     pub fn allocate_async(&mut self, out: Out<'_, u64>, len: usize, stream: usize) -> Outcome {
-        self.stream(stream)?;
-        self.allocate_into(out, MemoryKind::Device, len, 0)
+        let stream = self.stream(stream)?.id;
+        let out =
+            out.ok_or_else(|| Code::InvalidValue.because("the pointer for the result is null"))?;
+        let address = out.write(0);
+        *address = self.allocate(MemoryKind::Device, len, 0)?;
+        if *address != 0 {
+            self.device.order_allocation(*address, stream)?;
+        }
+        Ok(())
     }
 
     pub fn allocate_pitched(&mut self, Extent { x, y, z }: Extent) -> Outcome<Pitched> {
