@@ -10,7 +10,7 @@ pub mod reduction;
 /// What a judge needs to call host code in C++.
 pub mod cpp {
     pub use warplab::cpp::Source;
-    pub use warplab::cpp::host::{Char, State, Status, Struct, output};
+    pub use warplab::cpp::host::{Char, State, Status, Struct, constant, output};
     pub use warplab::{call, callback};
 }
 

@@ -1,6 +1,6 @@
 //! The given kernel, at the settings that the student chose.
 
-use common::cpp::Source;
+use common::cpp::{Source, constant};
 use common::matmul::multiply_adds;
 use common::matmul::tuned::{Code, Tuned};
 use common::{Judge, Target};
@@ -11,10 +11,10 @@ use crate::given::knobs::Knobs;
 const RAISE: &str = "raise REGISTERS, or addresses and counts will push sums out to memory";
 
 pub fn judge(code: Code, knobs: Knobs) -> Judge {
-    with_spare_registers(code, spare_registers(knobs.outputs, knobs.registers), RAISE)
+    with_spare_registers(code, spare_registers(knobs.outputs, knobs.registers))
 }
 
-fn with_spare_registers(code: Code, spare: f64, advice: &'static str) -> Judge {
+fn with_spare_registers(code: Code, spare: f64) -> Judge {
     let goal = [
         Target::at_most(
             GLOBAL_LOADS,
@@ -32,22 +32,21 @@ fn with_spare_registers(code: Code, spare: f64, advice: &'static str) -> Judge {
             "registers left beside a thread's sums and factors",
             24.0,
             spare,
-            advice,
+            RAISE,
         ),
     ];
     Judge::new(Tuned::new(code)).with_goal(goal)
 }
 
 pub fn in_cpp(source: &Source) -> Judge {
-    // Without both lines, no register is left.
-    let knobs = source.constant("OUTPUTS").zip(source.constant("REGISTERS"));
-    let spare = knobs.map_or(0.0, |(outputs, registers)| spare_registers(outputs, registers));
-    let advice = if knobs.is_some() {
-        RAISE
-    } else {
-        "keep the lines `constexpr int OUTPUTS = …;` and `constexpr int REGISTERS = …;`, with plain numbers"
+    // A file whose knobs cannot be read is refused when it runs, and never gets as far as the goal.
+    let [outputs, registers] =
+        ["OUTPUTS", "REGISTERS"].map(|name| source.constant(name).unwrap_or(0));
+    let code: Code = |a, b, c, sizes, scratch| {
+        constant("OUTPUTS").and(constant("REGISTERS"))?;
+        super::cpp_host::MATMUL(a, b, c, sizes, scratch)
     };
-    with_spare_registers(super::cpp_host::MATMUL, spare, advice)
+    with_spare_registers(code, spare_registers(outputs, registers))
 }
 
 /// What the cap leaves when a thread holds its sums, and its factors for one k. The emulator has no

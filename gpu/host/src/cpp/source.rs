@@ -59,22 +59,39 @@ impl Source {
         Some(self.site(self.text.lines().position(opens)? + 1))
     }
 
-    /// The value of a line such as `constexpr int TILE = 16;`.
-    pub fn constant(&self, name: &str) -> Option<usize> {
-        self.code().find_map(|line| {
-            let (declaration, value) = line.split_once('=')?;
-            let is_its = declaration.split_whitespace().last() == Some(name);
-            value.trim().strip_suffix(';').filter(|_| is_its)?.trim().parse().ok()
-        })
+    /// The value of a line such as `constexpr int TILE = 16;`. Whatever the compiler might read in another way is refused.
+    pub fn constant(&self, name: &str) -> Result<usize, Refusal> {
+        let (mut conditions, mut definitions) = (0_usize, Vec::new());
+        for (number, line) in without_comments(&self.text).lines().enumerate() {
+            let spaced = line.replace('=', " = ").replace(';', " ; ").replace('#', " # ");
+            let words: Vec<_> = spaced.split_whitespace().collect();
+            match words[..] {
+                ["#", directive, ..] if directive.starts_with("if") => conditions += 1,
+                ["#", "endif", ..] => conditions = conditions.saturating_sub(1),
+                ["#", "define", defined, ..] if defined == name => definitions.push((number, None)),
+                [.., defined, "=", value, ";"] if defined == name => {
+                    // A leading 0 makes a number octal.
+                    let is_plain = conditions == 0 && (value == "0" || !value.starts_with('0'));
+                    definitions.push((number, value.parse().ok().filter(|_| is_plain)));
+                }
+                _ if words.windows(3).any(|w| w[..2] == [name, "="] && w[2] != "=") => {
+                    definitions.push((number, None))
+                }
+                _ => {}
+            }
+        }
+        if let [(_, Some(value))] = definitions[..] {
+            return Ok(value);
+        }
+        let site = definitions.last().map(|(number, _)| self.site(number + 1));
+        let finding = Finding::new(Kind::CompileError, format!("the lab cannot read `{name}` in {}", self.path))
+            .label(site, "the goal needs this value")
+            .help(format!("define it once and outside any `#if`, on a line of its own with a plain number:\nconstexpr int {name} = …;"));
+        Err(finding.into())
     }
 
     fn site(&self, line: usize) -> Site {
         Site::new(self.name(), line as u32, 0)
-    }
-
-    /// Its lines, without their comments.
-    fn code(&self) -> impl Iterator<Item = &str> {
-        self.text.lines().map(|line| line.split("//").next().unwrap_or_default())
     }
 
     /// The first line that has the word `name` in its code, before an opening bracket.
@@ -85,7 +102,7 @@ impl Source {
                     && code[at + name.len()..].trim_start().starts_with(['(', '['])
             })
         };
-        Some(self.site(self.code().position(declares)? + 1))
+        Some(self.site(without_comments(&self.text).lines().position(declares)? + 1))
     }
 
     pub(super) fn refusal(&self, Rejection { errors, log }: Rejection) -> Refusal {
@@ -108,6 +125,27 @@ impl Source {
         }
         Refusal::Faulty(findings)
     }
+}
+
+/// `text` with the same lines, but without its comments and its quoted texts.
+fn without_comments(mut text: &str) -> String {
+    let mut code = String::new();
+    let openings = [("//", "\n"), ("/*", "*/"), ("\"", "\"")];
+    while let Some(next) = text.chars().next() {
+        let Some((start, end)) = openings.iter().find(|(start, _)| text.starts_with(start)) else {
+            code.push(next);
+            text = &text[next.len_utf8()..];
+            continue;
+        };
+        let rest = &text[start.len()..];
+        // Only a block comment goes on after its line.
+        let limit = rest.find('\n').filter(|_| *start != "/*").unwrap_or(rest.len());
+        let len = rest[..limit].find(end).map_or(limit, |at| at + end.len());
+        code.push(' ');
+        code.extend(rest[..len].matches('\n'));
+        text = &rest[len..];
+    }
+    code
 }
 
 /// The runtime names each file under the current folder from there, so all else must too.
@@ -174,8 +212,28 @@ mod tests {
         let text = "// TILE = 8; sum(\nconstexpr int BIG_TILE = 64; int block_sum();\n\
                     constexpr size_t TILE=16; // Mine.\n  #ifdef  WARPLAB_HOST // From here on.\nint sum ();";
         let source = Source { path: "a.cu".to_owned(), text: text.to_owned() };
-        assert_eq!([source.constant("TILE"), source.constant("DEPTH")], [Some(16), None]);
+        assert_eq!(["TILE", "DEPTH"].map(|name| source.constant(name).ok()), [Some(16), None]);
         let lines = [source.host_code(), source.mention_of("sum")].map(|site| site.unwrap().line);
         assert_eq!(lines, [4, 5]);
+    }
+
+    #[test]
+    fn a_constant_is_read_as_the_compiler_reads_it_or_is_refused() {
+        for (text, value) in [
+            ("constexpr int N = 8; /* note */", Some(8)),
+            ("/* old:\nconstexpr int N = 4;\n*/ constexpr int N = /* new */ 8;", Some(8)),
+            (
+                "auto s = \"/*\";\n#if X\n#endif\nconstexpr int N = 8;\nstatic_assert( N == 8);",
+                Some(8),
+            ),
+            ("#if 0\nconstexpr int N = 4;\n#endif\nconstexpr int N = 8;", None),
+            ("#if 0\nconstexpr int N = 4;\n#endif\nconstexpr int N{8};", None),
+            ("constexpr int N = 4;\n#define N 8", None),
+            ("constexpr int N = 2 * 4;", None),
+            ("constexpr int N = 010;", None),
+        ] {
+            let source = Source { path: "a.cu".to_owned(), text: text.to_owned() };
+            assert_eq!(source.constant("N").ok(), value, "{text}");
+        }
     }
 }

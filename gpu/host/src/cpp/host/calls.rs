@@ -80,6 +80,11 @@ pub fn call_checked(function: &str, names: &[&str], arguments: impl Arguments) -
     status.into_result(call).map_err(|error| error.at(site))
 }
 
+/// A [constant](crate::cpp::Source::constant) of the file. If it cannot be read, the file does not fit the lab.
+pub fn constant(name: &str) -> Result<usize> {
+    Ok(Installed::get()?.source.constant(name).map_err(noted)?)
+}
+
 impl Status {
     /// `cudaSuccess`.
     pub const SUCCESS: Self = Self(0);

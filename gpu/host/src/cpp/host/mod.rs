@@ -12,7 +12,7 @@ mod watched;
 
 pub use arguments::{Argument, Arguments, Char, Outcome, Status, Struct, Value};
 pub use callback::Callback;
-pub use calls::{call, call_checked, output};
+pub use calls::{call, call_checked, constant, output};
 pub use library::{IS_SUPPORTED, Library, end_run, installed_source};
 pub use state::State;
 pub use warplab_runtime::on_crash;
