@@ -1,10 +1,11 @@
 //! What `cargo lab` asks of `lab-playground`, the program that runs and debugs the student's own files.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
+pub use warplab_findings::from_here;
 
 use crate::words::Backend;
 
@@ -118,11 +119,6 @@ fn included(line: &str) -> Option<&str> {
     let directive = line.trim_start_matches('\u{FEFF}').trim_start().strip_prefix('#')?;
     let name = directive.trim_start().strip_prefix("include")?.trim_start();
     name.strip_prefix(['"', '<'])?.split(['"', '>']).next()
-}
-
-/// As short as the user can type it in the current folder.
-pub fn from_here(path: &Path) -> &Path {
-    env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
 /// A debugger.

@@ -12,4 +12,4 @@ pub mod words;
 
 pub use finding::{Finding, Kind, Label, Unsupported};
 pub use language::Language;
-pub use site::{Site, read_source};
+pub use site::{Site, from_here, read_source};

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 use std::path::Path;
-use std::{fmt, fs};
+use std::{env, fmt, fs};
 
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,11 @@ impl Site {
 /// by itself is named from the current folder.
 pub fn read_source(file: &str) -> Option<String> {
     fs::read_to_string(file).or_else(|_| fs::read_to_string(Path::new(ROOT).join(file))).ok()
+}
+
+/// As short as the user can type it in the current folder.
+pub fn from_here(path: &Path) -> &Path {
+    env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
 }
 
 /// Resolves `.` and `..` without asking the file system: the sources may be on another machine.

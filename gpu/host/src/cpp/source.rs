@@ -1,14 +1,15 @@
 //! A CUDA C++ file, and what can be wrong with one.
 
+use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use warplab_compilers::Rejection;
 use warplab_cpp::{HOST, MAX_BYTES, probe};
 use warplab_emulator::{Finding, Kind, Site};
+use warplab_findings::from_here;
 
 /// Later errors are nearly always echoes of the first ones.
 const MAX_ERRORS: usize = 5;
@@ -45,12 +46,12 @@ impl Source {
 
     /// The same for the file at `path`.
     pub fn file_at(path: &str) -> String {
-        Site::new(from_here(path), 0, 0).file
+        Site::new(shortened(path), 0, 0).file
     }
 
     /// What a compiler is to call it.
     pub(super) fn name(&self) -> &str {
-        from_here(&self.path)
+        shortened(&self.path)
     }
 
     /// The line at which its host code starts, if it has any.
@@ -149,9 +150,8 @@ fn without_comments(mut text: &str) -> String {
 }
 
 /// The runtime names each file under the current folder from there, so all else must too.
-fn from_here(path: &str) -> &str {
-    let short = env::current_dir().ok().and_then(|here| Path::new(path).strip_prefix(here).ok());
-    short.and_then(Path::to_str).unwrap_or(path)
+fn shortened(path: &str) -> &str {
+    from_here(Path::new(path)).to_str().unwrap_or(path)
 }
 
 /// What a file is compiled with.
