@@ -87,8 +87,10 @@ pub unsafe fn run_main(library: &Path, sources: &[PathBuf]) -> Result<Infallible
     unsafe {
         // Handlers run in reverse, so this one sees what the program's destructors have freed.
         libc::atexit(at_exit);
-        let library = load(library)?;
-        let (enter, main) = (library.get::<Enter>("warplab_enter")?, library.get("main")?);
+        let main = load(library)?.get("main")?;
+        // The linker leaves the shim out of a program that calls nothing in it.
+        let shim = Library::new(std::path::absolute(library)?.with_extension(SHIM_ENDING))?;
+        let enter = shim.get::<Enter>("warplab_enter")?;
         enter(*main, count, arguments.as_mut_ptr())
     }
 }
