@@ -8,6 +8,7 @@
 use std::ffi::c_void;
 use std::mem;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use libc::{PROT_NONE, PROT_READ, PROT_WRITE, c_int};
@@ -20,12 +21,19 @@ const OPEN: c_int = PROT_READ | PROT_WRITE;
 static GUARD: RwLock<Guard> =
     RwLock::new(Guard { stretches: Vec::new(), let_through: Vec::new(), closings: 0 });
 
+/// Whether the last closing has protected anything. It spares most calls of `memcpy` the lock.
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
 pub struct Guard {
     /// What is protected, in order and disjoint.
     stretches: Vec<Pages>,
     /// Pages among those that are open for an access that has been checked.
     let_through: Vec<Range<u64>>,
     closings: u64,
+}
+
+pub fn is_closed() -> bool {
+    IS_CLOSED.load(Relaxed)
 }
 
 pub fn read() -> RwLockReadGuard<'static, Guard> {
@@ -46,6 +54,7 @@ impl Guard {
         absent(&self.stretches, &before)
             .for_each(|pages| protect(&pages.addresses, protection_of(pages)));
         self.closings += 1;
+        IS_CLOSED.store(!self.stretches.is_empty(), Relaxed);
     }
 
     /// How often it has closed. While this stays the same, no page comes into use.

@@ -70,7 +70,10 @@ fn with_open_pages<B: IntoIterator<Item = Buffer>, R>(
     function: impl FnOnce() -> R,
 ) -> R {
     let is_guarded = |buffer: Buffer| !guard::read().pages_in(&buffer.addresses).is_empty();
-    if call::in_progress().is_some() || !buffers().into_iter().any(is_guarded) {
+    if !guard::is_closed()
+        || call::in_progress().is_some()
+        || !buffers().into_iter().any(is_guarded)
+    {
         return function();
     }
     let (buffers, caller) = (Vec::from_iter(buffers()), lines::current());
