@@ -97,9 +97,15 @@ pub fn span(text: &str, site: &Site) -> Range<usize> {
     let indent = line.len() - line.trim_start().len();
     let column =
         site.column.checked_sub(1).and_then(|column| line.char_indices().nth(column as usize));
+    let is_rust = site.file.ends_with(".rs");
+    // nvcc counts columns after it has expanded macros, so only one that can start a statement is believed.
+    let starts_statement = |start: usize| {
+        let before = line[..start].trim_end();
+        before.is_empty() || before.ends_with([';', '{', '}', '(', ')'])
+    };
+    let column = column.filter(|&(start, c)| is_rust || c != '{' && starts_statement(start));
     let Some((start, _)) = column else { return line_start + indent..line_start + line.len() };
 
-    let is_rust = site.file.ends_with(".rs");
     let goes_on = |c: char| match is_rust {
         true => c.is_alphanumeric() || "_:.!".contains(c),
         false => !";{)]".contains(c),
@@ -139,5 +145,6 @@ mod tests {
         let text = "if (i < n) { y[i] = f(x[i]) + 1; }";
         let at = |column| &text[span(text, &Site::new("a.cu", 1, column))];
         assert_eq!([at(1), at(5), at(14)], ["if (i < n)", "i < n", "y[i] = f(x[i]) + 1"]);
+        assert_eq!([at(7), at(12)], [text, text]);
     }
 }

@@ -84,7 +84,9 @@ fn with_callers(mut finding: Finding, site: &Caller) -> Finding {
     const MOST_CALLS: usize = 4;
     let Some(spot) = site.spot() else { return finding };
     let line = spot.line;
-    let within = spot.within.filter(|function| !finding.message.contains(function));
+    let is_news =
+        |function: &&str| !finding.message.contains(function) && !function.starts_with("__assert");
+    let within = spot.within.filter(is_news);
     let within = within.map(|function| format!("line {line} does this inside `{function}`"));
     let calls = std::iter::successors(spot.called, |(_, from)| from.spot()?.called);
     let calls: Vec<_> = (calls.take(MOST_CALLS))

@@ -113,8 +113,8 @@ impl Machine {
              without `_block`"
                 .to_owned()
         } else if race.has_two_owners() {
-            let atomic = self.language.pick("atomic_add", "atomicAdd");
-            format!("give each element one owner, or combine the values with an atomic such as `{atomic}`")
+            let atomic = self.language.pick("`atomic_add`", "`atomicAdd`, or `atomicOr` for a flag that all set alike");
+            format!("give each element one owner, or combine the values with an atomic such as {atomic}")
         } else if race.kinship() == Kinship::OtherBlock {
             let fence = self.language.pick("thread_fence", "__threadfence");
             format!(
