@@ -43,5 +43,10 @@ pub fn end_run() -> Vec<Finding> {
     Vec::new()
 }
 
+/// No C++ has run, so no call has failed.
+pub fn take_reason() -> Option<(u32, String)> {
+    None
+}
+
 /// No C++ runs, so none crashes.
 pub fn on_crash(_listener: fn(Vec<Finding>)) {}

@@ -19,4 +19,4 @@ use elsewhere as system;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 use linux as system;
 pub use rejection::CompileError;
-pub use system::{end_run, load, on_crash, run_main};
+pub use system::{end_run, load, on_crash, run_main, take_reason};

@@ -101,14 +101,18 @@ fn wrong_greeting(size: &Size, printed: &str) -> Option<Mismatch> {
 }
 
 fn wrong_promise(promises: &Promises) -> Option<Mismatch> {
-    let (field, help) = if promises.blocks_run_in_order {
-        ("blocks_run_in_order", "run `hello --grid 4 --block 1` with several `--seed`s")
+    let (field, options) = if promises.blocks_run_in_order {
+        ("blocks_run_in_order", "--grid 4 --block 1")
     } else if promises.warps_of_a_block_run_in_order {
-        ("warps_of_a_block_run_in_order", "run `hello --grid 1 --block 96` with several `--seed`s")
+        ("warps_of_a_block_run_in_order", "--grid 1 --block 96")
     } else if !promises.launches_run_in_order {
-        ("launches_run_in_order", "run `hello --launches 3` with several `--seed`s")
+        ("launches_run_in_order", "--launches 3")
     } else {
         return None;
     };
-    Some(Mismatch::new(format!("the greetings are right, but `{field}` is not")).with_help(help))
+    let help = format!(
+        "run `cargo run -p lab0-setup -- hello {options} --backend emulator --seed 1`, and then with other seeds"
+    );
+    // Only this case's greetings have been judged, so the message says nothing of them.
+    Some(Mismatch::new(format!("`{field}` is not what CUDA promises")).with_help(help))
 }

@@ -218,7 +218,7 @@ impl Task for Spreading {
             (answer.values(), case.files.is_empty() && case.values == Values::Random);
         let on_average =
             || reference.judge_spreading(shape, crowd(case), &image).filter(|_| is_random);
-        let help = "every voxel depends on every cell; run `--size 1x2x3x5`, print what you add to `cells` with `gpu_printf!`, and compare it with what the starter adds";
+        let help = "every voxel depends on every cell; run `cargo lab run nufft -- --size 1x2x3x5`, print what you add to `cells` with `gpu_printf!`, and compare it with what the starter adds";
         Ok(reference.judge_each(&image).or_else(on_average).map(|wrong| wrong.with_help(help)))
     }
 

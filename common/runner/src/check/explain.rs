@@ -3,11 +3,16 @@
 use std::ops::Range;
 
 use lab_schema::report::{Lack, Need};
-use warplab::emulator::{BufferUse, Finding, Kind, Site, Unsupported};
+use warplab::emulator::{
+    AccessPattern, BufferUse, Finding, KernelReport, Kind, Label, LineCounters, MemorySpace, Shape,
+    Site, Unsupported,
+};
 
 use super::{Place, Trial};
 use lab_task::Cost;
 use lab_task::compare::{Cell, Mismatch, Output};
+
+const MAX_LABELS: usize = 2;
 
 /// The finding for an error that the host code returned. `code` is the driver's.
 pub fn error(message: String, site: Site, code: Option<u32>) -> Finding {
@@ -99,55 +104,76 @@ fn wrong_result(
     if trial.place == Place::Emulator && report.kernels.is_empty() {
         finding = finding.note("no kernel was launched");
     }
-    for kernel in report.kernels.iter().take(2) {
-        let [grid, block] = [kernel.grid.0, kernel.block.0];
-        let threads = warplab::emulator::Shape(std::array::from_fn(|axis| {
-            grid[axis].saturating_mul(block[axis])
-        }));
-        let text = format!(
-            "a grid of {} with blocks of {} covers {threads} thread{}",
-            kernel.grid,
-            kernel.block,
-            if threads.count() == 1 { "" } else { "s" }
-        );
-        finding = finding.label(kernel.launched_at.clone(), text);
-    }
 
     let mut help = "print the indices and values of one wrong element with `gpu_printf!`, and compare them with the formula";
+    let mut suspects_grid = false;
     for BufferUse { name, len, unread, .. } in
         report.buffers.iter().filter(|buffer| is_input(buffer) && !buffer.unread.is_empty())
     {
         finding = finding
             .note(format!("no thread read {}", part_of(name, unread, &Output::vector("", *len))));
         help = "check that an index counts the blocks before this one, and that the strides and loop bounds reach all of the input";
+        suspects_grid |= report.kernels.iter().all(|kernel| threads_of(kernel).count() < *len);
     }
-    if let Some(map) = &mut map {
-        let fits = |buffer: &&BufferUse| buffer.len == map.output.count() && !is_input(buffer);
-        let candidates = || report.buffers.iter().rev().filter(fits);
-        match candidates().find(|buffer| buffer.downloaded).or_else(|| candidates().next()) {
-            Some(BufferUse { name, unwritten, downloaded, .. })
-                if !unwritten.is_empty() || !downloaded =>
-            {
-                if unwritten.is_empty() {
-                    finding = finding.note(format!("`{name}` was never copied back to the host"));
-                    help = "copy the output back after the launch, and return that copy";
-                } else {
-                    unwritten
-                        .iter()
-                        .cloned()
-                        .flatten()
-                        .for_each(|index| map.mark(index, Cell::Unwritten));
-                    finding = finding
-                        .note(format!("no thread wrote {}", part_of(name, unwritten, &map.output)));
-                    help = "check that the grid covers the output: round up with `div_ceil`, count the blocks before this one, \
-                            and give x and y the same meaning in the launch and in the kernel";
-                }
-            }
-            _ => {}
+
+    let outputs = || report.buffers.iter().rev().filter(|buffer| !is_input(buffer));
+    let fitting = || {
+        outputs().filter(|buffer| map.as_ref().is_some_and(|map| buffer.len == map.output.count()))
+    };
+    let mapped = fitting().find(|buffer| buffer.downloaded).or_else(|| fitting().next());
+    let output = mapped.or_else(|| outputs().find(|buffer| buffer.downloaded));
+    if let (Some(map), Some(BufferUse { name, unwritten, downloaded, .. })) = (&mut map, mapped) {
+        if !unwritten.is_empty() {
+            unwritten.iter().cloned().flatten().for_each(|index| map.mark(index, Cell::Unwritten));
+            finding =
+                finding.note(format!("no thread wrote {}", part_of(name, unwritten, &map.output)));
+            help = "check that the grid covers the output: round up with `div_ceil`, count the blocks before this one, \
+                    and give x and y the same meaning in the launch and in the kernel";
+        } else if !downloaded {
+            finding = finding.note(format!("`{name}` was never copied back to the host"));
+            help = "copy the output back after the launch, and return that copy";
         }
+    }
+
+    // A student changes the line that is marked, so a launch is marked only if it may be at fault.
+    if suspects_grid || output.is_some_and(|output| !output.unwritten.is_empty()) {
+        finding.labels.extend(report.kernels.iter().take(MAX_LABELS).map(launch_of));
+    } else if let Some(output) = output.filter(|output| output.downloaded) {
+        finding.labels.extend(stores_to(&output.name, &report.kernels));
     }
     trial.map = map;
     finding.help(help)
+}
+
+fn threads_of(kernel: &KernelReport) -> Shape {
+    Shape(std::array::from_fn(|axis| kernel.grid.0[axis].saturating_mul(kernel.block.0[axis])))
+}
+
+fn launch_of(kernel: &KernelReport) -> Label {
+    let threads = threads_of(kernel);
+    let text = format!(
+        "a grid of {} with blocks of {} covers {threads} thread{}",
+        kernel.grid,
+        kernel.block,
+        if threads.count() == 1 { "" } else { "s" }
+    );
+    Label { site: kernel.launched_at.clone(), text }
+}
+
+/// The lines that write the buffer `name`, in the last kernel that has any.
+fn stores_to(name: &str, kernels: &[KernelReport]) -> Vec<Label> {
+    let writes = |access: &&AccessPattern| {
+        access.space == MemorySpace::Global && access.action != "load" && access.buffer == name
+    };
+    let label = |line: &LineCounters| {
+        let column = line.patterns.iter().find(writes)?.column;
+        let site = Site { file: line.file.clone(), line: line.line, column };
+        Some(Label { site, text: format!("`{name}` is written here") })
+    };
+    let labels = |kernel: &KernelReport| -> Vec<_> {
+        kernel.lines.iter().filter_map(label).take(MAX_LABELS).collect()
+    };
+    kernels.iter().rev().map(labels).find(|labels| !labels.is_empty()).unwrap_or_default()
 }
 
 /// Whether the host filled it, and no kernel wrote to it.

@@ -10,6 +10,12 @@ const WASTEFUL: f64 = 1.9;
 /// And once its waste is this share of all that its memory did.
 const NOTICEABLE: f64 = 0.05;
 const MAX_LINES: usize = 3;
+/// Lanes that lie further apart than this more likely take rows than structs.
+const MAX_STRUCT_BYTES: u64 = 64;
+
+const TAKE_NEIGHBOURS: &str =
+    "let neighbouring threads, by `thread_idx().x`, take neighbouring elements";
+const SPLIT_OR_ALIGN: &str = "give each field a buffer of its own, or give a struct of up to 16 bytes `#[repr(align(16))]` and move it whole";
 
 pub struct Remark {
     pub message: String,
@@ -73,9 +79,11 @@ fn waste(report: &Report, line: &LineCounters, space: MemorySpace) -> Option<(u6
             ),
             "sectors",
             if takes_part_of_an_element {
-                "each access takes only a part of an element; give each field a buffer of its own, or give a struct of up to 16 bytes `#[repr(align(16))]` and move it whole"
+                format!("each access takes only a part of an element; {SPLIT_OR_ALIGN}")
+            } else if let Some(bytes) = struct_spacing(&worst.addresses, *width) {
+                format!("the lanes lie {bytes} bytes apart. If that is the size of a struct, {SPLIT_OR_ALIGN}. Otherwise {TAKE_NEIGHBOURS}")
             } else {
-                "let neighbouring threads, by `thread_idx().x`, take neighbouring elements"
+                TAKE_NEIGHBOURS.to_owned()
             },
         ),
         MemorySpace::Shared => (
@@ -84,12 +92,12 @@ fn waste(report: &Report, line: &LineCounters, space: MemorySpace) -> Option<(u6
                 figure(f64::from(*cost) / f64::from(*least_cost))
             ),
             "wavefronts",
-            "let neighbouring threads take neighbouring words; to walk down a column, pad each row by one access",
+            "let neighbouring threads take neighbouring words; to walk down a column, pad each row by one access".to_owned(),
         ),
         MemorySpace::Constant => (
             format!("a load of `{buffer}` is repeated for {cost} different addresses"),
             "addresses",
-            "constant memory is fast when all lanes read one element; use shared memory otherwise",
+            "constant memory is fast when all lanes read one element; use shared memory otherwise".to_owned(),
         ),
     };
     let text = format!(
@@ -98,5 +106,31 @@ fn waste(report: &Report, line: &LineCounters, space: MemorySpace) -> Option<(u6
         count(traffic.least_cost)
     );
     let site = Site { file: line.file.clone(), line: line.line, column: *column };
-    Some((traffic.excess(), Remark::new(message, Some(Label { site, text }), help)))
+    Some((traffic.excess(), Remark::new(message, Some(Label { site, text }), &help)))
+}
+
+/// The bytes from each lane to the next, if they are spaced as the fields of an array of structs are. PTX does not
+/// tell an element's size.
+fn struct_spacing(addresses: &[Option<u64>], width: u32) -> Option<u64> {
+    let mut steps = addresses.windows(2).filter_map(|pair| Some(pair[1]?.wrapping_sub(pair[0]?)));
+    let first = steps.next()?;
+    let fits_a_struct = first > u64::from(width) && first <= MAX_STRUCT_BYTES;
+    (fits_a_struct && steps.all(|step| step == first)).then_some(first)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_small_even_steps_look_like_structs() {
+        let spacing = |address: fn(u64) -> Option<u64>| {
+            struct_spacing(&(0..32).map(address).collect::<Vec<_>>(), 4)
+        };
+        assert_eq!(spacing(|lane| (lane < 20).then_some(8 + 24 * lane)), Some(24));
+        assert_eq!(spacing(|lane| Some(4 * lane)), None);
+        assert_eq!(spacing(|lane| Some(1024 * lane)), None);
+        assert_eq!(spacing(|lane| Some(8 * lane * lane)), None);
+        assert_eq!(spacing(|lane| Some(1024 - 8 * lane)), None);
+    }
 }

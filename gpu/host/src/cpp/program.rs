@@ -103,8 +103,8 @@ impl Program {
             format!("{} has no kernel `{name}`", self.source.path)
         };
         let finding = Finding::new(Kind::CompileError, message)
-            .label(self.source.mention_of(name), "the Rust code cannot launch this")
-            .help(format!("declare it as its Rust twin is:\n{}", signature.declaration("")));
+            .label(self.source.mention_of(name), "the course's host code cannot launch this")
+            .help(format!("keep the starter's signature:\n{}", signature.declaration("")));
         Some(finding.into())
     }
 
@@ -112,7 +112,7 @@ impl Program {
         let message =
             format!("{} needs a `__constant__` array `{name}` of {bytes} bytes", self.source.path);
         let finding = Finding::new(Kind::CompileError, message)
-            .label(self.source.mention_of(name), "this differs from the Rust `#[constant]`");
+            .label(self.source.mention_of(name), "the course's host code cannot fill this");
         finding.into()
     }
 }

@@ -13,6 +13,8 @@ use super::{guard, lines};
 
 thread_local! {
     static LAST_ERROR: Cell<u32> = const { Cell::new(0) };
+    /// The code of this thread's latest failure, and why it failed.
+    static LAST_REASON: Cell<Option<(u32, String)>> = const { Cell::new(None) };
     /// The call that this thread is in. It holds the locks meanwhile.
     static IN_PROGRESS: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
@@ -98,6 +100,7 @@ pub fn answer_for(
             // A kernel's fault is a finding already.
             (Failure::Error { code, reason }, Some(site)) if call.device.status().is_ok() => {
                 call.state.unread.add(name, site, code, &reason);
+                LAST_REASON.set(Some((code, reason)));
             }
             _ => {}
         }
@@ -113,6 +116,11 @@ pub fn last_error(clears: bool) -> u32 {
         state.unread.forget();
         device.status().map_or_else(|fault| fault.code as u32, |()| code)
     })
+}
+
+/// The code of this thread's latest failure in the emulator, and the reason that a GPU would not tell. It gives each once.
+pub fn take_reason() -> Option<(u32, String)> {
+    LAST_REASON.take()
 }
 
 /// Writes through C's buffer, so that the text keeps its place among the host's own.

@@ -14,6 +14,7 @@ mod state;
 mod system_calls;
 mod unread;
 
+pub use call::take_reason;
 pub use program::{SHIM_ENDING, answers, end_run, load, require_system, run_main};
 pub use signals::on_crash;
 pub use system_calls::NAMES as SYSTEM_CALLS;

@@ -23,7 +23,35 @@ pub fn all() -> Vec<Attempt> {
             |report| {
                 let says = |words| report.text.contains(words);
                 assert!(says("no thread wrote `c[256..") && !says("div_ceil"), "{}", report.text);
+                assert_eq!(report.findings[0].line, line_of("<<<"));
             },
+        ),
+        with("wrong-formula", ("a[i] + b[i]", "a[i] - b[i]"), Fails(WrongResult, "`c` is"))
+            .and(|report| assert_eq!(report.findings[0].line, line_of("c[i] ="))),
+        with("no-return", ("return cudaFree(", "cudaFree("), Fails(CompileError, "non-void"))
+            .and(|report| assert_eq!(report.findings[0].line, line_of("return cudaFree(") + 1)),
+        with("no-sizeof", ("len * sizeof(float)", "len"), Fails(Kind::OutOfBounds, "0 elements"))
+            .and(|report| {
+                let says = |words| report.text.contains(words);
+                assert!(
+                    says("has 1 byte,") && says("`cudaMalloc` counts bytes"),
+                    "{}",
+                    report.text
+                );
+            }),
+        with(
+            "whole-elements-short",
+            ("len * sizeof(float)", "len == 1024 ? len : len * 4"),
+            Fails(Kind::OutOfBounds, "256 elements"),
+        )
+        .and(|report| {
+            let says = |words| report.text.contains(words);
+            assert!(says("has 1024 bytes") && says("not reach so far"), "{}", report.text);
+        }),
+        with(
+            "wrong-direction",
+            ("cudaMemcpyDeviceToHost", "cudaMemcpyHostToDevice"),
+            Fails(Kind::Panic, "the destination must be device memory"),
         ),
         with(
             "device-pointer",

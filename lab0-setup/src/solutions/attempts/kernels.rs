@@ -42,8 +42,9 @@ pub fn all() -> Vec<Attempt> {
                 hello: hello::hello,
                 promises: || Promises { blocks_run_in_order: true, ..hello::promises() },
             },
-            Fails(WrongResult, "blocks_run_in_order"),
-        ),
+            Fails(WrongResult, "`blocks_run_in_order` is not what CUDA promises"),
+        )
+        .and(|report| assert!(report.text.contains("`cargo run -p lab0-setup -- hello --grid 4"))),
         Attempt::new(
             "global-index",
             "on-the-host",

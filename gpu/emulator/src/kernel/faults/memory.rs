@@ -49,6 +49,7 @@ impl Machine {
                 [len] => format!("has {}", counted(*len, "element")),
                 _ => format!("is {}", extents.join("×")),
             };
+            let last_index = index.last().copied().unwrap_or_default();
             let index = tuple(index);
             let (message, element) = match count {
                 1 => (format!("index {index} is outside {buffer}, which {size}"), format!("index {index}")),
@@ -75,15 +76,53 @@ impl Machine {
                         machine.language.pick("`Launch::shared_bytes`", "the launch's third argument, `<<<grid, block, bytes>>>`")
                     ))
             } else if instruction.space == MemorySpace::Global {
-                finding.note(format!("the launch has a grid of {} with blocks of {}", machine.grid_shape, machine.block_shape)).help(
-                    "a grid is rounded up, so guard each access: every index must be below its own \
-                     limit, with the conditions joined by `&&`",
-                )
+                let finding = finding.note(format!("the launch has a grid of {} with blocks of {}", machine.grid_shape, machine.block_shape));
+                match machine.short_allocation(start.buffer, last_index, shape) {
+                    Some((note, help)) => finding.note(note).help(help),
+                    None => finding.help(
+                        "a grid is rounded up, so guard each access: every index must be below its own \
+                         limit, with the conditions joined by `&&`",
+                    ),
+                }
             } else {
                 finding.help("compare the index with the array's size, and the array's size with the block's")
             };
             (finding, element)
         });
+    }
+
+    /// A note and help for an overrun, if host code in C++ may have given `cudaMalloc` a count of elements.
+    fn short_allocation(
+        &self,
+        buffer: usize,
+        index: usize,
+        shape: &[usize],
+    ) -> Option<(String, &'static str)> {
+        let parameter = &self.globals.parameters[buffer];
+        let is_cpp = self.language == Language::Cpp && !self.caller.file().ends_with(".rs");
+        let is_before_the_start = (index as isize) < 0;
+        let &[len] = shape else { return None };
+        if !is_cpp || is_before_the_start {
+            return None;
+        }
+        let bytes = self.globals.bound[parameter.target?.0].len;
+        let element_bytes = parameter.naming.element_bytes();
+        // The finding shows the lowest thread, which is only just outside. The launch tells how far others go.
+        let (block, row) = (self.block_shape.count(), self.grid_shape.0[0] * self.block_shape.0[0]);
+        let help = if !bytes.is_multiple_of(element_bytes) {
+            "`cudaMalloc` counts bytes, so multiply the number of elements by their `sizeof`. If the size is \
+             as you meant, guard the access"
+        } else if index.max(row - 1) >= len + block {
+            "rounding up a grid does not reach so far. Check the size given to `cudaMalloc`, which counts \
+             bytes, and then the index and its guard"
+        } else {
+            return None;
+        };
+        let (name, size) = (parameter.naming.name, counted(bytes, "byte"));
+        Some((
+            format!("the allocation of `{name}` has {size}, and one element takes {element_bytes}"),
+            help,
+        ))
     }
 
     pub(in crate::kernel) fn outside_array(

@@ -47,7 +47,9 @@ pub fn call<R: Outcome>(function: &str, names: &[&str], arguments: impl Argument
                 Some(difference) => difference,
                 None if !result.accepts(*returned) => format!("`{function}` has the wrong result"),
                 None => {
+                    // What failed in an earlier call explains nothing in this one.
                     installed.take_check()?;
+                    warplab_runtime::take_reason();
                     // SAFETY: the compiler has said that this is its signature.
                     return Ok(unsafe { arguments.pass_to(address) });
                 }
@@ -102,7 +104,9 @@ impl Status {
         if self == Self::SUCCESS {
             return Ok(());
         }
-        let [name, reason] = Installed::get()?.explain(self.0)?.map(str::to_owned);
+        let [name, meaning] = Installed::get()?.explain(self.0)?.map(str::to_owned);
+        let known = warplab_runtime::take_reason().filter(|(code, _)| *code == self.0);
+        let reason = known.map_or(meaning, |(_, reason)| reason);
         Err(Failure { call, code: self.0, name, reason }.into())
     }
 }

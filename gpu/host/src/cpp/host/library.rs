@@ -19,6 +19,9 @@ use crate::{Error, Result};
 /// Whether this system can run host code in C++.
 pub const IS_SUPPORTED: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
+/// C++ only warns of a function that ends without a `return`. It may then seem to succeed, or crash.
+const MISSING_RETURN: &str = "-Werror=return-type";
+
 /// A file with host code that compiles.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Library {
@@ -47,7 +50,7 @@ impl Library {
                 folder.to_owned(),
             ],
             definitions: [&options.definitions[..], &[HOST.to_owned()]].concat(),
-            nvcc_options: vec!["-std=c++17".to_owned()],
+            nvcc_options: vec!["-std=c++17".to_owned(), format!("-Xcompiler={MISSING_RETURN}")],
             ..Build::default()
         };
         build.include_folders.extend_from_slice(&options.include_folders);
@@ -70,7 +73,16 @@ impl Library {
             Ok(path) => return Ok(Self { source, target, path }),
             Err(error) => error.downcast::<CompileError>()?.output,
         };
-        let rejection = Rejection::by_nvcc(log);
+        let mut rejection = Rejection::by_nvcc(log);
+        for error in &mut rejection.errors {
+            if let Some(text) = error.text.strip_suffix(&format!(" [{MISSING_RETURN}]")) {
+                error.text = text.to_owned();
+                error.notes.push(
+                    "each path needs a `return`, such as `return cudaSuccess;` at the end"
+                        .to_owned(),
+                );
+            }
+        }
         // nvcc also fails where the host's compiler is missing or does not suit it.
         let is_in_source = rejection.errors.iter().any(|error| error.file == source.name());
         if !is_in_source {
