@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use course_copy::Course;
+use lab_schema::playground::CudaOptions;
 use lab_schema::{Language, terminal};
 
 use crate::student::choice::WhichLanguage;
@@ -121,7 +122,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    terminal::exit_code(match Command::try_parse() {
+    terminal::exit_code(match Command::try_parse().map_err(CudaOptions::with_tip) {
         Ok(command) => run(command),
         Err(mistake) if mistake.use_stderr() => mistake.exit(),
         // Clap itself would not notice that the help could not be printed.

@@ -1,8 +1,9 @@
 //! What `cargo lab` asks of `lab-playground`, the program that runs and debugs the student's own files.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 pub use warplab_findings::from_here;
@@ -83,6 +84,20 @@ impl CudaOptions {
     pub fn is_source(file: &Path) -> bool {
         let endings = ["cu", "cpp", "cc", "cxx", "c"];
         file.extension().is_some_and(|ending| endings.iter().any(|known| ending == *known))
+    }
+
+    /// Names `--nvcc` in the error for an unknown option, if the command line has a C++ file.
+    pub fn with_tip(mut error: clap::Error) -> clap::Error {
+        let has_source = env::args_os().any(|argument| Self::is_source(argument.as_ref()));
+        if error.kind() == ErrorKind::UnknownArgument && has_source {
+            let tips = [
+                "an option for nvcc follows '--nvcc', as in '--nvcc --extended-lambda'",
+                "the program's own arguments follow '--'",
+            ];
+            let tips = ContextValue::StyledStrs(tips.map(Into::into).into());
+            error.insert(ContextKind::Suggested, tips);
+        }
+        error
     }
 
     /// The program's files and the user's headers that they include, named from the current folder if they lie in it.

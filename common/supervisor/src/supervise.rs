@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use lab_runner::render::{self, Heading};
 use lab_runner::{Lab, Sources, choose_gpu};
-use lab_schema::playground::{RunOptions, positive};
+use lab_schema::playground::{CudaOptions, RunOptions, positive};
 use lab_schema::{Backend, Code};
 use warplab::emulator::{Config, Kind, Site};
 use warplab_driver::supervision::{self, Account, Orders};
@@ -73,6 +73,11 @@ fn run(program: &dyn Runnable, options: &RunOptions, say: &mut dyn FnMut(&str)) 
         describe(&outcome, say);
         // A program that needs what the emulator lacks is stopped, and has no status of its own.
         outcome.exit = outcome.report.unsupported.is_none().then(|| ending(status, say));
+        if has_crashed_silently(status, &outcome) {
+            say(
+                "It could not say where. The usual cause is a damaged heap: a write past the end of an array from `malloc` or `new`, or a second `free`.",
+            );
+        }
         // A GPU may have the call that the emulator lacks. Any other failure is the verdict.
         if !outcome.report.findings.is_empty() || !status.success() && outcome.error.is_none() {
             return Ok(outcome);
@@ -151,6 +156,19 @@ fn describe(Outcome { sources, report, crash, .. }: &Outcome, say: &mut dyn FnMu
     if report.counters.launches > 0 && report.unsupported.is_none() {
         say(&format!("\n  Counted:\n{}", render::text::counts(*sources, report)));
     }
+}
+
+/// Whether a C++ program crashed, and its account of that failed too.
+fn has_crashed_silently(status: ExitStatus, outcome: &Outcome) -> bool {
+    /// `SIGABRT` and `SIGSEGV`, as a shell gives them.
+    const CRASHES: [i32; 2] = [128 + 6, 128 + 11];
+    // A crash at a device pointer is a finding.
+    let is_explained = outcome.crash.is_some()
+        || outcome.report.findings.iter().any(|finding| finding.kind == Kind::OutOfBounds);
+    CudaOptions::is_source(Path::new(&outcome.file))
+        && status.code().is_none()
+        && outcome.exit.is_some_and(|exit| CRASHES.contains(&exit))
+        && !is_explained
 }
 
 /// The status as a shell would give it. A crash is also put into words.

@@ -48,7 +48,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<ExitCode> {
     cuda::act_as_program_if_asked()?;
-    match Command::parse() {
+    match Command::try_parse().unwrap_or_else(|error| CudaOptions::with_tip(error).exit()) {
         Command::Run(program) => {
             // Ctrl-C is for the compiler or the program. What was found until then is still shown.
             ctrlc::set_handler(|| {})?;

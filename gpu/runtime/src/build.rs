@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -138,9 +139,8 @@ impl Build {
             }
             nvcc.args(self.definitions.iter().map(|definition| option("-D", definition)));
             nvcc.args(["-MD", "-MF"]).arg(plain(&object.with_extension("d"))?);
-            self.run(
-                nvcc.args(options).arg("-c").arg(plain(file)?).arg("-o").arg(plain(&object)?),
-            )?;
+            let file = without_comma(plain(file)?, &object)?;
+            self.run(nvcc.args(options).arg("-c").arg(file).arg("-o").arg(plain(&object)?))?;
             Ok(object)
         };
         let objects = thread::scope(|scope| {
@@ -212,6 +212,20 @@ fn plain(path: &Path) -> Result<PathBuf> {
     } else {
         path.to_owned()
     })
+}
+
+/// nvcc names its temporary files after a `.cu` file, and then splits those names at commas. So such a file gets a
+/// stand-in beside its `object`, which includes it.
+fn without_comma(file: PathBuf, object: &Path) -> Result<PathBuf> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if !(name.contains(',') && name.ends_with(".cu")) {
+        return Ok(file);
+    }
+    let stand_in = object.with_extension("cu");
+    fs::write(&stand_in, format!("#include \"{}\"\n", std::path::absolute(&file)?.display()))?;
+    // It must not look like a file that the user has saved during the build.
+    fs::File::options().write(true).open(&stand_in)?.set_modified(SystemTime::UNIX_EPOCH)?;
+    Ok(stand_in)
 }
 
 /// nvcc splits an option's value at each comma that has no backslash before it.

@@ -20,17 +20,18 @@ fn a_program_of_several_files_keeps_its_arguments_its_output_and_its_status() {
             cudaMalloc(arguments, 4);\n\
             return status();\n\
         }\n";
-    user.write("größe 1.cu", &main.replace('\n', "\r\n"));
+    user.write("größe, 1.cu", &main.replace('\n', "\r\n"));
     user.write("my headers/say.cuh", "__global__ void say(int n) { printf(\"kernel %d\\n\", n); }");
     user.write("status.c", "int status(void) { return 7; }");
     let options = ["-I", "my headers", "-DVALUE=42", "--seed=5", "--report=r.html"];
-    let ran = user
-        .run(&[&["my headers/../größe 1.cu", "status.c"], &options[..], &["--", "--a b"]].concat());
+    let ran = user.run(
+        &[&["my headers/../größe, 1.cu", "status.c"], &options[..], &["--", "--a b"]].concat(),
+    );
     assert_eq!((ran.status, &*ran.stdout), (7, "--a b\nkernel 42\nafter\n"), "{}", ran.stderr);
     assert_eq!([&ran.json["format"], &ran.json["exit"], &ran.json["seed"]], [1, 7, 5]);
     assert_eq!(ran.json["counters"]["launches"], 1);
     let leak = &ran.json["warnings"][0];
-    assert!(leak["file"] == "größe 1.cu" && leak["line"] == 9, "{leak}");
+    assert!(leak["file"] == "größe, 1.cu" && leak["line"] == 9, "{leak}");
     let page = fs::read_to_string(user.folder().join("r.html")).unwrap();
     assert!(page.contains("never freed") && page.contains("say.cuh"));
 }
@@ -92,6 +93,31 @@ fn a_crash_is_explained_and_nvcc_gets_its_options() {
     assert_eq!(ran.json["findings"][0]["kind"], "data-race", "{}", ran.stderr);
     assert_eq!([&ran.json["exit"], &ran.json["crash"]["line"]], [139, 2]);
     assert!(ran.stderr.contains("stack overflowed") || !cfg!(target_arch = "x86_64"));
+}
+
+#[test]
+fn a_damaged_heap_is_named_although_the_report_gets_stuck() {
+    let Some(user) = User::new() else { return };
+    // With a second thread, `malloc` aborts while it holds a lock that the report needs.
+    let main = "#include <cstdlib>\n#include <cstring>\n#include <thread>\n\
+        int main() {\n\
+            std::thread([] {}).join();\n\
+            char *block = (char *)malloc(100000);\n\
+            memset(block, 255, 100016);\n\
+            free(block);\n\
+        }\n";
+    user.write("main.cpp", main);
+    let ran = user.run(&["main.cpp", "--nvcc=-w"]);
+    assert!(ran.status == 134 && ran.stderr.contains("heap"), "{}", ran.stderr);
+}
+
+#[test]
+fn an_unknown_option_is_pointed_to_nvcc() {
+    let Some(user) = User::new() else { return };
+    for option in ["--extended-lambda", "-arch=sm_90"] {
+        let said = user.command("run").args(["main.cu", option]).output().unwrap().stderr;
+        assert!(String::from_utf8(said).unwrap().contains("follows '--nvcc'"), "{option}");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod entry_points;
 mod failure;
 mod files;
 mod guard;
+mod heap;
 mod lines;
 mod modules;
 mod program;

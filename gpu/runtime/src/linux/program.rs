@@ -12,7 +12,7 @@ use libloading::Library;
 use libloading::os::unix;
 use warplab_emulator::Finding;
 
-use super::{call, entry_points, files, lines, signals, system_calls};
+use super::{call, entry_points, files, heap, lines, signals, system_calls};
 
 /// The shim lies beside its library, under that name with this ending.
 pub const SHIM_ENDING: &str = "shim.so";
@@ -78,6 +78,7 @@ pub unsafe fn run_main(library: &Path, sources: &[PathBuf]) -> Result<Infallible
         device.run_work_at_once();
         state.is_program = true;
     });
+    heap::follow();
     signals::install();
     let arguments = env::args_os().map(|text| Ok(CString::new(text.into_vec())?.into_raw()));
     let mut arguments = arguments.collect::<Result<Vec<_>>>()?;

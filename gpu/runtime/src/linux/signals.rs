@@ -5,7 +5,7 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI32, AtomicIsize, Ordering::Relaxed};
 use std::{mem, ptr};
 
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, siginfo_t, ucontext_t};
@@ -21,6 +21,9 @@ const SECONDS_TO_REPORT: u32 = 5;
 /// A harmless access to a closed page is let through alone, so that the next one is seen too. That costs two
 /// signals. After this many, such a page stays open until the next call of the runtime.
 static SINGLE_STEPS: AtomicIsize = AtomicIsize::new(20_000);
+
+/// The signal that is being reported.
+static CRASH: AtomicI32 = AtomicI32::new(0);
 
 thread_local! {
     static IS_STEPPING: Cell<bool> = const { Cell::new(false) };
@@ -78,8 +81,10 @@ extern "C" fn handle(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) 
     if is_mended {
         return;
     }
-    // SAFETY: neither has a pointer.
+    CRASH.store(signal, Relaxed);
+    // SAFETY: `give_up` has the type of a handler.
     unsafe {
+        libc::signal(libc::SIGALRM, give_up as *const () as usize);
         libc::signal(signal, libc::SIG_DFL);
         libc::alarm(SECONDS_TO_REPORT);
     }
@@ -91,6 +96,15 @@ extern "C" fn handle(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) 
     report_crash(signal, is_told.then_some(address), stack_end, &suspects);
     // SAFETY: as above. The signal arrives when this handler returns.
     unsafe { libc::raise(signal) };
+}
+
+/// Ends a program whose report is stuck by the signal of its crash, since the alarm is none of its own.
+extern "C" fn give_up(_: c_int) {
+    // SAFETY: zeros are an empty set of signals.
+    unsafe {
+        libc::pthread_sigmask(libc::SIG_SETMASK, &mem::zeroed(), ptr::null_mut());
+        libc::raise(CRASH.load(Relaxed));
+    }
 }
 
 /// Checks an access to a page that the guard has closed, and arranges for it to succeed. `false` for other pages.
@@ -130,7 +144,8 @@ fn report_crash(signal: c_int, address: Option<u64>, stack_end: u64, suspects: &
         (SIGSEGV | SIGBUS, None) => "it followed a pointer that leads nowhere".to_owned(),
         (SIGFPE, _) => "it divided an integer by zero".to_owned(),
         (SIGABRT, _) => {
-            "it aborted, as after a failed `assert` or an uncaught exception".to_owned()
+            "it aborted, as after a failed `assert`, an uncaught exception or damage to the heap"
+                .to_owned()
         }
         _ => "it ran an illegal instruction".to_owned(),
     };

@@ -52,6 +52,17 @@ pub struct Allocation {
     pub caller: Option<Caller>,
 }
 
+impl Allocation {
+    /// The call that gives it back.
+    pub fn release(&self) -> &'static str {
+        match self.kind {
+            _ if self.is_registered => "cudaHostUnregister",
+            MemoryKind::Pinned => "cudaFreeHost",
+            MemoryKind::Device | MemoryKind::Unified => "cudaFree",
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Stream {
     pub id: StreamId,

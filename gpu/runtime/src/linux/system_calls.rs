@@ -10,10 +10,13 @@ use std::ops::Range;
 use libc::{FILE, iovec, off_t};
 
 use super::failure::Failure;
-use super::{call, guard, lines};
+use super::{call, guard, heap, lines};
 
 macro_rules! intercept {
-    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $buffers:expr;)*) => {
+    (
+        [$($other:literal => $function:path,)*]
+        $($name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $buffers:expr;)*
+    ) => {
         $(
             unsafe extern "C-unwind" fn $name($($argument: $ty),*) -> $result {
                 // SAFETY: these are the caller's arguments.
@@ -21,12 +24,12 @@ macro_rules! intercept {
             }
         )*
 
-        pub const NAMES: &[&str] = &[$(stringify!($name),)* "dlopen"];
+        pub const NAMES: &[&str] = &[$(stringify!($name),)* $($other,)*];
 
         pub fn find(name: &str) -> Option<*const c_void> {
             match name {
                 $(stringify!($name) => Some($name as *const c_void),)*
-                "dlopen" => Some(dlopen as *const c_void),
+                $($other => Some($function as *const c_void),)*
                 _ => None,
             }
         }
@@ -49,6 +52,17 @@ fn fills(start: *mut c_void, len: usize) -> Buffer {
 }
 
 intercept! {
+    [
+        "dlopen" => dlopen,
+        "malloc" => heap::malloc,
+        "calloc" => heap::calloc,
+        "realloc" => heap::realloc,
+        "reallocarray" => heap::reallocarray,
+        "free" => heap::free,
+        "getline" => heap::getline,
+        "getdelim" => heap::getdelim,
+        "__getdelim" => heap::getdelim,
+    ]
     read(file: c_int, to: *mut c_void, len: usize) -> isize, [fills(to, len)];
     pread(file: c_int, to: *mut c_void, len: usize, offset: off_t) -> isize, [fills(to, len)];
     fread(to: *mut c_void, size: usize, count: usize, file: *mut FILE) -> usize,

@@ -58,7 +58,11 @@ fn discards(source: &str, line: u32, call: &str) -> bool {
     code.retain(|line| !line.trim_start().starts_with('#'));
     code.push(start);
     let before = code.join("\n");
-    [";", "{", "}", ")", "else", "*/"].iter().any(|end| before.trim_end().ends_with(end))
+    let before = before.trim_end_matches("::").trim_end();
+    // A colon ends a label, such as `case 1:`, unless it belongs to a `?`.
+    let statement = before.rsplit([';', '{', '}']).next().unwrap_or(before);
+    let is_labelled = statement.ends_with(':') && !statement.contains('?');
+    is_labelled || [";", "{", "}", ")", "else", "do", "*/"].iter().any(|end| before.ends_with(end))
 }
 
 #[cfg(test)]
@@ -71,6 +75,11 @@ mod tests {
             ("f();\r\n  cudaFree(p);", true),
             ("{ // (\n#if A\ncudaFree(p);", true),
             ("if (p) cudaFree(p);", true),
+            ("switch (n) {\ncase 1:\n  cudaFree(p);", true),
+            ("break; default: ::cudaFree(p);", true),
+            ("f(); do cudaFree(p);", true),
+            ("f(); status = p ? f() : cudaFree(p);", false),
+            ("f(); status = ::cudaFree(p);", false),
             ("f(); CHECK(cudaFree(p));", false),
             ("f(); CHECK(\n  cudaFree(p));", false),
             ("status =\n  cudaFree(p);", false),

@@ -2,6 +2,7 @@
 
 #include <cassert>
 #include <stdexcept>
+#include <vector>
 
 #include "cases.cuh"
 
@@ -194,6 +195,49 @@ CASE(an_assertion_sticks) {
 CASE(an_error_that_nobody_reads) {
     int host = 0;
     cudaFree(&host);  //~ an_error_that_nobody_reads: warning unread-error
+}
+
+CASE(an_unread_error_after_a_label) {
+    int host = 0;
+    switch (host) {
+        case 0:
+            cudaFree(&host);  //~ an_unread_error_after_a_label: warning unread-error
+            break;
+    }
+}
+
+CASE(host_overruns) {
+    const Zeros x(100);
+    const auto kind = cudaMemcpyDefault;
+    void* bytes = malloc(100);
+    std::vector<int> numbers(100);
+    OK(cudaMemcpy(bytes, x.data, 100, kind));
+    REQUIRE(cudaMemcpy(bytes, x.data, 101, kind));  //~ host_overruns: out-of-bounds
+    REQUIRE(cudaMemcpy(x.data, &numbers[1], 400, kind));  //~ host_overruns: out-of-bounds
+    bytes = realloc(bytes, 400);
+    OK(cudaMemcpy(bytes, x.data, 400, kind));
+    free(bytes);
+}
+
+CASE(a_block_that_the_c_library_has_grown) {
+    const Zeros x(100);
+    std::string text(400, 'a');
+    FILE* file = fmemopen(text.data(), text.size(), "r");
+    size_t room = 4;
+    char* line = static_cast<char*>(malloc(room));
+    REQUIRE(getline(&line, &room, file) == 400);
+    OK(cudaMemcpy(x.data, line, 400, cudaMemcpyHostToDevice));
+    free(line);
+    fclose(file);
+}
+
+CASE(the_hosts_free) {
+    int *device = nullptr, *managed = nullptr;
+    OK(cudaMalloc(&device, 4));
+    OK(cudaMallocManaged(&managed, 4));
+    free(device);  //~ the_hosts_free: out-of-bounds
+    delete[] managed;  //~ the_hosts_free: out-of-bounds
+    OK(cudaDeviceReset());
 }
 
 CASE(an_error_that_is_read_later) {

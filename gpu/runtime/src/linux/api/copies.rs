@@ -2,11 +2,12 @@
 
 use std::{ptr, slice};
 
-use warplab_emulator::{MemoryKind, StreamId, is_device_address};
+use warplab_emulator::{Finding, Kind, MemoryKind, Site, StreamId, is_device_address};
 
 use super::memory::{Extent, Pitched};
 use crate::linux::call::Call;
 use crate::linux::failure::{Code, Failure, Outcome, require};
+use crate::linux::heap;
 
 /// The values of `cudaMemcpyKind`.
 const HOST_TO_DEVICE: u32 = 1;
@@ -165,9 +166,23 @@ impl Call<'_> {
             None if is_device_address(side.address) => "is in no live allocation".to_owned(),
             None if is_on_device => "must be device memory here, and is the host's".to_owned(),
             None if isize::try_from(len).is_err() => format!("cannot have {len} bytes"),
-            None => return Ok(None),
+            None => match heap::room_at(side.address).filter(|&room| len > room) {
+                Some(room) => return Err(self.report_overrun(which, len, room)),
+                None => return Ok(None),
+            },
         };
         Err(Code::InvalidValue.because(format!("the {which} {problem}")))
+    }
+
+    /// NVIDIA's runtime cannot see this, and would make the copy. So it is a finding, and not only an error.
+    fn report_overrun(&mut self, which: &str, len: usize, room: usize) -> Failure {
+        let reason = format!("the {which} has room for {room} bytes, and {len} are asked for");
+        let message = format!("`{}` overruns the host's memory", self.name);
+        let finding = Finding::new(Kind::OutOfBounds, message)
+            .label(self.caller.map(Site::from), reason.clone())
+            .help("`malloc` and copies count bytes, as in `n * sizeof(float)`; `new` and `std::vector` count elements");
+        self.device.report_finding(finding);
+        Code::InvalidValue.because(reason)
     }
 
     pub fn fill(&mut self, to: u64, value: i32, len: usize, stream: Option<usize>) -> Outcome {

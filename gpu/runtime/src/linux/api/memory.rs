@@ -123,7 +123,7 @@ impl Call<'_> {
         let fits =
             !allocation.is_registered && (allocation.kind == MemoryKind::Pinned) == is_for_pinned;
         let reason =
-            format!("this memory is from `{}`; use `{}`", allocation.call, release(allocation));
+            format!("this memory is from `{}`; use `{}`", allocation.call, allocation.release());
         require(fits, &reason)
     }
 
@@ -239,18 +239,9 @@ impl Call<'_> {
                 1 => "allocated here".to_owned(),
                 _ => format!("allocated here, in {} parts", count(number)),
             };
-            let help = format!("call `{}` when they are no longer needed", release(allocation));
+            let help = format!("call `{}` when they are no longer needed", allocation.release());
             Finding::new(Kind::Leak, message).label(site, label).help(help)
         };
         by_line.into_iter().map(warning).collect()
-    }
-}
-
-/// The call that gives an allocation back.
-fn release(allocation: &Allocation) -> &'static str {
-    match allocation.kind {
-        _ if allocation.is_registered => "cudaHostUnregister",
-        MemoryKind::Pinned => "cudaFreeHost",
-        MemoryKind::Device | MemoryKind::Unified => "cudaFree",
     }
 }
