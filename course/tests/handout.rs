@@ -46,9 +46,11 @@ fn a_handout_has_no_solution() {
     let handed_out = files(&handout.0);
     assert!(strays.iter().all(|path| !handout.0.join(path).exists()));
     for path in &handed_out {
-        let is_private = ["/solutions/", "selftest", "gradebook", ".git/", ".swp", ".snap"]
+        let is_private = ["/solutions/", "selftest", "gradebook", ".git/", ".swp"]
             .iter()
             .any(|part| path.contains(part));
+        // Those of the PTX front end quote only the test kernels beside them.
+        let is_private = is_private || path.contains(".snap") && !path.starts_with("gpu/ptx/");
         let is_test = (path.starts_with("lab") || path.starts_with("problems"))
             && path.split('/').nth(1) == Some("tests");
         assert!(!is_private && !is_test, "{path} was handed out");
