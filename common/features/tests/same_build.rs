@@ -27,9 +27,11 @@ fn each_library_has_the_same_features_in_every_command() {
     let has_program = |package: &&Value| {
         list(&package["targets"]).iter().any(|target| target["kind"][0] == "bin")
     };
-    // The guard shares nothing with what it guards, and no student builds it.
-    let packages =
-        list(&workspace["packages"]).iter().filter(|package| package["name"] != "released");
+    // The guard shares nothing with what it guards, and the fuzz target is compiled with flags of its own.
+    // No student builds either.
+    let stands_apart =
+        |package: &&Value| package["name"] == "released" || package["name"] == "warplab-fuzz";
+    let packages = list(&workspace["packages"]).iter().filter(|package| !stands_apart(package));
     let builds = packages.filter(has_program);
     let builds = builds.map(|package| format!("build -p {}", package["name"].as_str().unwrap()));
 
