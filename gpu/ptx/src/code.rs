@@ -40,6 +40,9 @@ impl Registers {
     }
 }
 
+/// The widest access of the GPUs that the emulator stands for.
+pub const MAX_WIDTH: usize = 16;
+
 /// How a load or a store finds its memory, and splits it into registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {

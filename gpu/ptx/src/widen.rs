@@ -4,9 +4,7 @@
 //! passed to a function into four loads. A GPU makes one access, so the counters must see one. The parts give
 //! themselves away by their order, which is never from the first to the last.
 
-use crate::code::{Action, Block, Register, Registers, Statement, Transfer};
-
-const MAX_WIDTH: usize = 16;
+use crate::code::{Action, Block, MAX_WIDTH, Register, Registers, Statement, Transfer};
 
 /// What the parts of one access have in common.
 #[derive(PartialEq)]

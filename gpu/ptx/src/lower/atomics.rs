@@ -6,6 +6,7 @@ use warplab_emulator::thread;
 use warplab_emulator::thread::raw::{self, Role, Target};
 
 use super::builder::{Builder, Lack, Opcode, Result};
+use crate::code::MAX_WIDTH;
 use crate::syntax::Operand;
 
 const OPERATIONS: [&str; 10] =
@@ -63,7 +64,7 @@ impl Builder {
         if opcode.has("async")
             || second.len() != count
             || !count.is_power_of_two()
-            || bytes * count > 16
+            || bytes * count > MAX_WIDTH
         {
             return Err(Lack::Form);
         }

@@ -5,11 +5,8 @@ use warplab_emulator::thread::raw::{self, Role};
 use warplab_emulator::thread::{self, Queue, Scope};
 
 use super::builder::{Builder, Lack, Opcode, Result};
-use crate::code::{Action, Transfer};
+use crate::code::{Action, MAX_WIDTH, Transfer};
 use crate::syntax::{Instruction, Operand, Space};
-
-/// The widest access of the GPUs that the emulator stands for.
-const MAX_WIDTH: usize = 16;
 
 /// The size of each of an access's `count` numbers, and whether they are signed.
 fn elements(opcode: Opcode, count: usize) -> Result<(usize, bool)> {
