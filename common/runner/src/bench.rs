@@ -8,7 +8,7 @@ use lab_schema::output;
 use warplab::NoEstimate;
 use warplab::estimate::Estimate;
 
-use crate::check::{Inputs, Outcome, Place, Plan, Settings, Trials, check};
+use crate::check::{Inputs, Outcome, Pace, Place, Plan, Settings, Trials, check};
 use crate::checklist::{Deed, Mark, Notebook};
 use crate::exercise::Exercise;
 use crate::lab::Context;
@@ -155,12 +155,24 @@ fn measure<'a>(
     sizes: Vec<Size>,
     rows: &mut Vec<Row>,
 ) -> Result<Option<Outcome<'a>>> {
-    if let Err(why) = exercise.task.prepare_peer(&context.require_gpu("bench")?.info) {
+    let gpu = &context.require_gpu("bench")?.info;
+    if let Err(why) = exercise.task.prepare_peer(gpu) {
         eprintln!("`{}` is timed without its peer: {why:#}", exercise.name);
     }
     let mut trials = Trials::new(exercise, &context.settings);
     for size in sizes {
         let case = case_at(context, exercise, size)?;
+        let last = rows.last().filter(|row| row.name == exercise.name);
+        if let Some(Row { cost, timing, .. }) = last.filter(|_| context.inputs.sizes.is_empty())
+            && let Some(milliseconds) =
+                Pace::of(gpu).too_long(&exercise.task.cost_of(&case), cost, timing.milliseconds)
+        {
+            let (name, size, seconds) = (exercise.name, case.size, milliseconds / 1e3);
+            eprintln!(
+                "`{name}` skips {size}: a run would take about {seconds:.0} s; `--size {size}` times it anyway"
+            );
+            continue;
+        }
         if let Some(stricter) = exercise.task.stricter_case(&case) {
             let trial = trials.run(&stricter, Place::FastGpu)?;
             if !trial.passed() {

@@ -1,10 +1,16 @@
 //! Floating-point functions, each held to the error that its documentation states.
 
 use std::f32::consts::PI;
+use std::f64::consts::FRAC_PI_2;
 
 use warplab::prelude::*;
 
-super::checks!(accurate_functions_of_f32, accurate_functions_of_f64, fast_functions);
+super::checks!(
+    accurate_functions_of_f32,
+    accurate_functions_of_f64,
+    sines_of_hard_angles,
+    fast_functions
+);
 
 const ACCURATE: usize = 22;
 const FAST: usize = 6;
@@ -90,6 +96,32 @@ fn accurate_functions_of_f64() -> Result<()> {
     let mut out = DeviceBuffer::zeroed(x.len() * ACCURATE)?;
     double(Launch::new(1, x.len()), &wide, &mut out)?;
     assert_within_four_ulps(&x, out.as_host_vec()?.into_iter(), f64::EPSILON);
+    Ok(())
+}
+
+#[kernel]
+fn waves(x: Global<f32>, mut out: Global<[f32; 3]>) {
+    let i = block_idx().x * block_dim().x + thread_idx().x;
+    let angle = x[i];
+    out[i] = [angle.sin(), angle.cos(), angle.tan()];
+}
+
+/// Next to a multiple of π/2, nearly all bits cancel. Half way between two, a polynomial is at its worst.
+fn sines_of_hard_angles() -> Result<()> {
+    let eighths = (0..2045).map(|i: i32| f64::from(i * i / 16 + i) * FRAC_PI_2 / 2.0);
+    let angles = eighths.flat_map(|angle| [angle as f32, -angle as f32]);
+    let x = Vec::from_iter(angles.chain([1e-30, 252.898_21, 1e5, 1e9, 3e38, f32::INFINITY]));
+    let mut out = DeviceBuffer::zeroed(x.len())?;
+    waves(Launch::new(x.len() / 256, 256), &DeviceBuffer::from_slice(&x)?, &mut out)?;
+    for (&x, got) in x.iter().zip(out.as_host_vec()?) {
+        let angle = f64::from(x);
+        for (got, truth) in got.into_iter().zip([angle.sin(), angle.cos(), angle.tan()]) {
+            let is_close = (f64::from(got) - truth).abs()
+                <= 2.0 * f64::from(f32::EPSILON) * truth.abs()
+                && got.is_sign_negative() == truth.is_sign_negative();
+            assert!(is_close || got.is_nan() && truth.is_nan(), "at {x}: {got}, not {truth}");
+        }
+    }
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use proptest::strategy::{Strategy, ValueTree};
 
-use super::Settings;
+use super::{Pace, Settings};
 use crate::exercise::Exercise;
 use lab_task::strategy::{self, AnySize};
 use lab_task::{Case, Size, Sizes, Task, Values};
@@ -129,7 +129,7 @@ impl Plan {
         }
         emulated.sort_by_key(|case| case.size.rank());
 
-        // A small card skips the sizes that it cannot hold, and is timed at a smaller one.
+        // A small card skips the sizes that it cannot hold, and is timed at a smaller one, as a slow card is.
         let fits = |case: &Case| {
             settings.gpu.as_ref().is_some_and(|gpu| {
                 settings.limits.admit_to_gpu(&task.cost(&case.size), &gpu.info).is_ok()
@@ -140,9 +140,14 @@ impl Plan {
         let suits_witness = |case: &Case| {
             !settings.is_witnessed || task.cost(&case.size).input_bytes <= MOST_WITNESSED_BYTES
         };
+        let is_quick = |case: &Case| {
+            settings.gpu.as_ref().zip(sizes.timed.as_ref()).is_some_and(|(gpu, full)| {
+                Pace::of(&gpu.info).allows(&task.cost(&case.size), &task.cost(full))
+            })
+        };
         let timed = (sizes.timed.iter().flat_map(|size| sizes.halvings(size.clone())))
             .map(|size| case(&size, Values::Random, &variant))
-            .find(|case| fits(case) && suits_witness(case));
+            .find(|case| fits(case) && is_quick(case) && suits_witness(case));
         let plan =
             Self { emulated, on_gpu, timed, variant: inputs.variant.clone(), ..Self::default() };
         if inputs.variant.is_some() {

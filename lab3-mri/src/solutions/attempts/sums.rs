@@ -3,8 +3,8 @@
 use std::array;
 use std::f32::consts::TAU;
 
+use common::attempt::Attempt;
 use common::attempt::Verdict::{Misses, Passes};
-use common::attempt::{Attempt, assert_blames};
 use warplab::prelude::*;
 
 use crate::given::code::{AtPoints, OnGrid};
@@ -187,7 +187,8 @@ pub fn all() -> Vec<Attempt> {
             sample_tiles::judge(by_tiles::<1, true, 1>),
             Misses("arithmetic"),
         )
-        .and(|verdict| assert_blames(verdict, "f64")),
+        // A consumer card has next to no units for `f64`.
+        .and(|verdict| assert!(!verdict.text.contains("f64"), "{}", verdict.text)),
         Attempt::edited_cuda("sample-tiles", "sinf", CPP, accurate_sine, Misses("arithmetic")),
         Attempt::judged("points", "eight-voxels", points::judge(by_tiles::<8, false, 8>), Passes),
         Attempt::judged(

@@ -25,8 +25,8 @@ pub fn approximate(function: Approximate, x: f32) -> f32 {
     }
 }
 
-/// Each row is a method, with what computes it for `f32` and for `f64`: an instruction, or a
-/// function of the `libm` that comes with `rust-src`.
+/// Each row is a method, with what computes it for `f32` and for `f64`: an instruction, a
+/// function of `trig.rs`, or one of the `libm` that comes with `rust-src`.
 macro_rules! float_math {
     ($($method:ident($($argument:ident),*) = $library:ident::{$single:ident, $double:ident};)*) => {
         /// The methods that `std` gives to floats and `core` does not.
@@ -78,6 +78,9 @@ macro_rules! float_math {
 
 use core::intrinsics;
 
+#[cfg(target_arch = "nvptx64")]
+use super::trig;
+
 float_math! {
     sqrt() = intrinsics::{sqrtf32, sqrtf64};
     mul_add(factor, addend) = intrinsics::{fmaf32, fmaf64};
@@ -86,9 +89,9 @@ float_math! {
     trunc() = intrinsics::{truncf32, truncf64};
     round() = intrinsics::{roundf32, roundf64};
     round_ties_even() = intrinsics::{round_ties_even_f32, round_ties_even_f64};
-    sin() = libm::{sinf, sin};
-    cos() = libm::{cosf, cos};
-    tan() = libm::{tanf, tan};
+    sin() = trig::{sinf, sin};
+    cos() = trig::{cosf, cos};
+    tan() = trig::{tanf, tan};
     tanh() = libm::{tanhf, tanh};
     atan2(x) = libm::{atan2f, atan2};
     exp() = libm::{expf, exp};

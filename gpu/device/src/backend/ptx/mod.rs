@@ -21,6 +21,8 @@ mod memory;
 mod pipeline;
 mod print;
 mod tensor;
+#[cfg(target_arch = "nvptx64")]
+mod trig;
 mod warpgroup;
 
 pub use bulk::*;
