@@ -111,6 +111,20 @@ fn a_leak_is_refused_or_warned_of() {
 }
 
 #[test]
+fn a_leak_that_must_stay_is_warned_of_while_its_exercise_is_withheld() {
+    let scratch = tempfile::tempdir().unwrap();
+    let instructor = instructor(scratch.path());
+    let is_warned = |options: &str| {
+        let warning =
+            "knobs.rs gives away much of lab2-tiled/any-size and lab2-tiled/register-tiles";
+        instructor.lab(&format!("handout {options}")).contains(warning)
+    };
+    assert!(is_warned("../one --labs lab3-matmul"));
+    assert!(!is_warned("../two --labs lab3-matmul --solutions-for lab2-tiled"));
+    assert!(!is_warned("../three --labs lab2-tiled"));
+}
+
+#[test]
 fn three_weekly_updates_lose_nothing() {
     let scratch = tempfile::tempdir().unwrap();
     let instructor = instructor(scratch.path());

@@ -1,6 +1,6 @@
 //! Q and FHd, with tiles of samples and the hardware's sine and cosine.
 //!
-//! This code is right already. Your task, one change at a time, with the `accuracy` command after each:
+//! Copy your answer to the basic level here. Then your task is, with the `accuracy` command after each step:
 //!   1. Let the block load each sample once, into shared or constant memory.
 //!   2. Use `fast::sin` and `fast::cos`.
 //!   3. Take the whole turns off the angle first.
@@ -14,7 +14,7 @@ use crate::problem::{Sample, Scan, dot, load_position, times};
 
 const THREADS: usize = 256;
 
-/// Each thread takes one voxel, and sums the terms of all samples in registers.
+/// `sum` launches a thread for each voxel. Change that as your kernel needs.
 #[kernel]
 fn gather_voxel(
     k: Global<f32>,
@@ -23,21 +23,7 @@ fn gather_voxel(
     positions: Global<f32>,
     mut image: Global<f32>,
 ) {
-    let (samples, voxels) = (phi.len() / 2, image.len() / 2);
-    let voxel = block_idx().x * THREADS + thread_idx().x;
-    if voxel < voxels {
-        let position = load_position(positions, voxels, voxel);
-        let (mut re, mut im) = (0.0, 0.0);
-        for s in 0..samples {
-            let sample = Sample::load(k, phi, data, s);
-            let angle = TAU * dot(sample.k, position);
-            let term = times(sample.weight, [angle.cos(), angle.sin()]);
-            re += term[0];
-            im += term[1];
-        }
-        image[voxel] = re;
-        image[voxels + voxel] = im;
-    }
+    todo!("write the kernel")
 }
 
 /// Fills `image`, which holds rubbish at first. There may be no samples, or no voxels.

@@ -21,6 +21,19 @@ pub struct Catalog {
     /// In the order that a student should do them.
     #[serde(rename = "exercise")]
     pub exercises: Vec<Entry>,
+    /// Its files that students must have, although they answer other exercises.
+    #[serde(default, rename = "leak")]
+    pub leaks: Vec<Leak>,
+}
+
+/// A starter or a given file that holds much of the answer to exercises of other labs.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Leak {
+    /// From the lab's `src` on. Its twin in C++ is meant too.
+    pub file: String,
+    /// Each as `LAB/NAME`.
+    pub answers: Vec<String>,
 }
 
 /// One exercise.

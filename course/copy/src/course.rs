@@ -75,11 +75,22 @@ impl Exercise {
     }
 }
 
+/// A file that students must have, and one exercise that it answers.
+pub struct Leak {
+    /// The lab that has the file.
+    pub lab: String,
+    /// From the course's root on.
+    pub path: String,
+    /// The exercise's id. This copy may lack its lab.
+    pub answers: String,
+}
+
 pub struct Course {
     pub root: PathBuf,
     /// In the order of the course.
     pub labs: Vec<String>,
     pub exercises: Vec<Exercise>,
+    pub leaks: Vec<Leak>,
 }
 
 impl Course {
@@ -116,7 +127,17 @@ impl Course {
                 is_in_table: catalog.has_table(),
             })
         });
-        Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect() })
+        let mut leaks = Vec::new();
+        for (_, lab, catalog) in &catalogs {
+            for leak in &catalog.leaks {
+                leaks.extend(leak.answers.iter().map(|id| Leak {
+                    lab: lab.clone(),
+                    path: format!("{lab}/src/{}", leak.file),
+                    answers: id.clone(),
+                }));
+            }
+        }
+        Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect(), leaks })
     }
 
     /// Two labs that share the name of an exercise, and have no files: for the tests of this crate and of
@@ -144,6 +165,7 @@ impl Course {
             root: PathBuf::new(),
             labs: vec!["lab1-sum".into(), "lab2-tiled".into()],
             exercises: rows.map(exercise).into(),
+            leaks: Vec::new(),
         }
     }
 

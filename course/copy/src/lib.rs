@@ -11,4 +11,4 @@ pub mod release;
 pub mod text;
 pub mod tools;
 
-pub use course::{Course, Exercise};
+pub use course::{Course, Exercise, Leak};

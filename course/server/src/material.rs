@@ -9,7 +9,7 @@ use axum::body::Bytes;
 use course_copy::archive;
 use course_copy::release::{self, Selection};
 use course_copy::text::text_of;
-use course_copy::{Course, Exercise};
+use course_copy::{Course, Exercise, Leak};
 use course_gradebook::Assignment;
 use jiff::Timestamp;
 use lab_schema::Language;
@@ -21,6 +21,27 @@ use crate::store::{Book, locked};
 
 pub fn has_opened(assignment: &Assignment<'_>) -> bool {
     assignment.policy.opens.is_none_or(|opens| opens <= Timestamp::now())
+}
+
+/// A warning for each file that students get while an exercise that it answers still earns marks.
+pub fn leaks(course: &Course, assignments: &[Assignment<'_>]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for Leak { lab, path, answers } in &course.leaks {
+        let openers = assignments.iter().filter(|one| one.rubric.labs().contains(lab));
+        let Some(opener) = openers.min_by_key(|one| one.policy.opens) else { continue };
+        for Assignment { name, rubric, policy, .. } in assignments {
+            let is_over = policy.closes.or(policy.due).is_some_and(|end| {
+                end <= opener.policy.opens.unwrap_or(Timestamp::MIN).max(Timestamp::now())
+            });
+            if !is_over && rubric.exercises().iter().any(|one| one.id() == *answers) {
+                warnings.push(format!(
+                    "{path} gives away much of {answers}. Students get it with {}, before {name} is over.",
+                    opener.name
+                ));
+            }
+        }
+    }
+    warnings
 }
 
 pub struct Material {

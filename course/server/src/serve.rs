@@ -10,7 +10,7 @@ use course_copy::Course;
 use lab_schema::terminal::print;
 
 use crate::class::{Activity, Class};
-use crate::material::Material;
+use crate::material::{Material, leaks};
 use crate::store::{self, SERVER, Store};
 use crate::worker::Worker;
 use crate::workplace::Workplaces;
@@ -50,6 +50,9 @@ pub fn serve(
     let _turn = store::take_turn(&plan.data)?;
     let store = Store::open_or_create(course, &plan.data)?;
     enrol(course, &store, plan)?;
+    for warning in leaks(course, &store.read(|book| book.assignments())?) {
+        tracing::warn!("{warning}");
+    }
     let script = script().inspect_err(|why| {
         let why = format!("{why:#}");
         tracing::warn!(

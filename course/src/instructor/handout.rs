@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use course_copy::Course;
 use course_copy::archive::{self, Files};
 use course_copy::release::{self, Selection};
+use course_copy::{Course, Exercise, Leak};
 use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
 use lab_schema::{Language, Status, output, stored};
@@ -49,6 +49,8 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     let selection = Selection { labs, solved };
     let files = release::seal(course, &selection, checked_files(course, &selection)?)?;
 
+    warn_of_leaks(course, &selection);
+
     let dest = &options.dest;
     match archive::encode_for(dest, &archive::within("warplab", files.clone())) {
         Some(bytes) => {
@@ -77,6 +79,22 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
         selection.labs.join(", ")
     ));
     Ok(())
+}
+
+/// Those that the catalogs name, unless the copy has the solution of the exercise anyway.
+fn warn_of_leaks(course: &Course, selection: &Selection) {
+    let withheld = course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab));
+    let withheld = Vec::from_iter(withheld.map(Exercise::id));
+    for of_one_file in course.leaks.chunk_by(|one, next| one.path == next.path) {
+        let Leak { lab, path, .. } = &of_one_file[0];
+        let ids = of_one_file.iter().map(|leak| &leak.answers).filter(|id| withheld.contains(id));
+        let ids = Vec::from_iter(ids.cloned()).join(" and ");
+        if selection.labs.contains(lab) && !ids.is_empty() {
+            print(&format!(
+                "warning: {path} gives away much of {ids}; while that earns marks, leave {lab} out with `--labs`"
+            ));
+        }
+    }
 }
 
 /// The files of a copy. It fails if one is a withheld solution, and warns if one is much like it.

@@ -3,9 +3,9 @@
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use course_copy::Course;
 use course_copy::cargo::Build;
 use course_copy::program::report_of;
+use course_copy::{Course, Leak};
 use lab_schema::catalog::module_name;
 use lab_schema::playground::NO_ESTIMATE;
 use lab_schema::report::{Lack, Report, Verdict};
@@ -63,6 +63,17 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
         problems.extend(
             is_unmentioned.then(|| format!("the manual mentions neither `{name}` nor its file")),
         );
+    }
+    for Leak { path, answers, .. } in course.leaks.iter().filter(|leak| leak.lab == lab) {
+        problems.extend((!course.has(path)).then(|| format!("its leak {path} is no file")));
+        // A copy of the course may lack the other lab.
+        let is_absent =
+            answers.split_once('/').is_some_and(|(lab, _)| course.in_lab(lab).count() == 0);
+        if !is_absent && course.exercises.iter().all(|one| one.id() != *answers) {
+            problems.push(format!(
+                "its leak {path} answers `{answers}`, which is no exercise's LAB/NAME"
+            ));
+        }
     }
     problems
 }

@@ -1,8 +1,7 @@
 //! Q and FHd on a regular grid, as a matrix product.
 //!
-//! This code is right already, but it treats the grid as any other list of positions. Your task: split
-//! the exponential into a factor for the voxel's x and one for its y and z, keep tiles of both in shared
-//! memory, and multiply them as in Lab 2.1.
+//! Your task: split the exponential into a factor for the voxel's x and one for its y and z, keep tiles of
+//! both in shared memory, and multiply them as in Lab 2.1. `grid.position(voxel)` says where a voxel lies.
 
 use std::f32::consts::TAU;
 
@@ -12,7 +11,7 @@ use crate::problem::{Grid, Sample, Scan, dot, times};
 
 const THREADS: usize = 256;
 
-/// Each thread takes one voxel, and sums the terms of all samples in registers.
+/// `sum` launches a thread for each voxel. Change that as your kernel needs.
 #[kernel]
 fn gather_voxel(
     k: Global<f32>,
@@ -21,20 +20,7 @@ fn gather_voxel(
     grid: Grid,
     mut image: Global<f32>,
 ) {
-    let voxel = block_idx().x * THREADS + thread_idx().x;
-    if voxel < grid.voxels() {
-        let position = grid.position(voxel);
-        let (mut re, mut im) = (0.0, 0.0);
-        for s in 0..phi.len() / 2 {
-            let sample = Sample::load(k, phi, data, s);
-            let angle = TAU * dot(sample.k, position);
-            let term = times(sample.weight, [angle.cos(), angle.sin()]);
-            re += term[0];
-            im += term[1];
-        }
-        image[voxel] = re;
-        image[grid.voxels() + voxel] = im;
-    }
+    todo!("write the kernel")
 }
 
 /// Fills `image`, which holds rubbish at first. There may be no samples, or no voxels.

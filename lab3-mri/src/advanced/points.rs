@@ -1,6 +1,6 @@
 //! Q and FHd at any positions, at the hardware's limit.
 //!
-//! This code is right already. Replace it by your intermediate answer. Then your task is:
+//! Copy your intermediate answer here. Then your task is:
 //!   1. Give each thread several voxels, so that a loaded sample serves them all.
 //!   2. Split the samples across blocks, so that a small image still fills the card.
 //!   3. Compute some of the sines and cosines with polynomials.
@@ -13,7 +13,7 @@ use crate::problem::{Sample, Scan, dot, load_position, times};
 
 const THREADS: usize = 256;
 
-/// Each thread takes one voxel, and sums the terms of all samples in registers.
+/// `sum` launches a thread for each voxel. Change that as your kernel needs.
 #[kernel]
 fn gather_voxel(
     k: Global<f32>,
@@ -22,21 +22,7 @@ fn gather_voxel(
     positions: Global<f32>,
     mut image: Global<f32>,
 ) {
-    let (samples, voxels) = (phi.len() / 2, image.len() / 2);
-    let voxel = block_idx().x * THREADS + thread_idx().x;
-    if voxel < voxels {
-        let position = load_position(positions, voxels, voxel);
-        let (mut re, mut im) = (0.0, 0.0);
-        for s in 0..samples {
-            let sample = Sample::load(k, phi, data, s);
-            let angle = TAU * dot(sample.k, position);
-            let term = times(sample.weight, [angle.cos(), angle.sin()]);
-            re += term[0];
-            im += term[1];
-        }
-        image[voxel] = re;
-        image[voxels + voxel] = im;
-    }
+    todo!("write the kernel")
 }
 
 /// Fills `image`, which holds rubbish at first. There may be no samples, or no voxels.

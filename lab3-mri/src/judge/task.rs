@@ -18,7 +18,7 @@ use crate::given::scatter::scatter;
 use crate::input::{self, Input, Sum, Voxels};
 use crate::recon::job::{self, Job};
 
-/// The starter of the later levels. It is the basic level's solution, so not every build has it.
+/// What the later levels start from. It is the basic level's solution, so not every build has it.
 const GATHER: Option<AtPoints> = cfg_select! {
     all(has_solutions, any(test, feature = "solutions")) => Some(crate::solutions::basic::sum),
     _ => None,

@@ -1,6 +1,6 @@
 // Q and FHd at any positions, at the hardware's limit.
 //
-// This code is right already. Replace it by your intermediate answer. Then your task is:
+// Copy your intermediate answer here. Then your task is:
 //   1. Give each thread several voxels, so that a loaded sample serves them all.
 //   2. Split the samples across blocks, so that a small image still fills the card.
 //   3. Compute some of the sines and cosines with polynomials.
@@ -11,26 +11,13 @@
 
 constexpr size_t THREADS = 256;
 
-// Each thread takes one voxel, and sums the terms of all samples in registers.
+// `sum` launches a thread for each voxel. Change that as your kernel needs.
 extern "C" __global__ void gather_voxel(
     const float* k, size_t k_len, const float* phi, size_t phi_len, const float* data,
     size_t data_len, const float* positions, size_t positions_len, float* image, size_t image_len
 ) {
     const Scan scan{k, phi, data_len > 0 ? data : nullptr, phi_len / 2};
-    const size_t voxels = image_len / 2, voxel = blockIdx.x * THREADS + threadIdx.x;
-    if (voxel < voxels) {
-        const float3 position = load_position(positions, voxels, voxel);
-        float re = 0.0f, im = 0.0f;
-        for (size_t s = 0; s < scan.samples; s++) {
-            const Sample sample = scan.load(s);
-            const float angle = TAU * dot(sample.k, position);
-            const float2 term = times(sample.weight, {cosf(angle), sinf(angle)});
-            re += term.x;
-            im += term.y;
-        }
-        image[voxel] = re;
-        image[voxels + voxel] = im;
-    }
+#error TODO: write the kernel
 }
 
 #ifdef WARPLAB_HOST

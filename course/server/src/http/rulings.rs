@@ -14,7 +14,7 @@ use super::call::{Call, address, download};
 use super::layout::{self, address_of_student, field, form, listing, reason};
 use crate::accounts::Account;
 use crate::jobs::Wish;
-use crate::material::has_opened;
+use crate::material::{has_opened, leaks};
 use crate::refusal::invalid;
 use crate::store::Book;
 use crate::{accounts, enrolment, intake, retraction};
@@ -33,6 +33,7 @@ pub fn page(call: &Call) -> Result<Response> {
     let file = |label: &str| html! { label { (label) input type="file" name="file" required; } };
     let content = html! {
         h1 { "Term" }
+        @for warning in leaks(call.class.material.course, &assignments) { p.notice { (warning) } }
         p { a href="/staff/table" { "Download all totals" } " as a CSV file." }
         @for assignment in &assignments {
             (of_assignment(call, assignment, &file))

@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::user::User;
-use super::{origin, stand_in};
+use super::{EXERCISE, origin, stand_in};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_course-server");
 /// What each solution in the stand-in's course holds, and each manual of its lab that is not open.
@@ -49,7 +49,7 @@ pub struct Server {
     pub pincodes: BTreeMap<String, String>,
 }
 
-/// Three labs, and little else.
+/// Three labs, and little else. The one that `week2` opens is said to give away an exercise of `week1`.
 pub fn write_small_course(root: &Path) {
     let tops = [
         "Cargo.toml",
@@ -68,6 +68,9 @@ pub fn write_small_course(root: &Path) {
             bytes.extend(format!("// {SOLVED}\n").bytes());
         } else if path == "lab0-setup/README.md" || path == "lab1-reduction/README.md" {
             bytes.extend(UNOPENED.bytes());
+        }
+        if path == "lab0-setup/exercises.toml" {
+            bytes.extend(format!("[[leak]]\nfile = 'main.rs'\nanswers = ['{EXERCISE}']\n").bytes());
         }
         stored::write(&root.join(path), &bytes).unwrap();
     }
