@@ -1,7 +1,8 @@
-//! The mdBook preprocessor that `book.toml` names, and the checks of the pages. See `README.md`.
+//! The mdBook preprocessor that `book.toml` names, the pages' figures, and their checks. See `README.md`.
 
 mod check;
 mod contents;
+mod figures;
 mod links;
 mod markdown;
 mod repository;
@@ -33,13 +34,15 @@ fn run() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => preprocess(&repository),
         ["supports", _renderer] => Ok(()),
-        ["check"] => {
-            let faults = check::faults(&repository)?;
-            ensure!(faults.is_empty(), "the pages have faults:\n{}", faults.join("\n"));
-            Ok(())
-        }
-        _ => bail!("run `mdbook build`, or `cargo run -p book -- check`"),
+        ["check"] => report(&[check::faults(&repository)?, figures::faults(&repository)?].concat()),
+        ["figures"] => report(&figures::rewrite(&repository)?),
+        _ => bail!("run `mdbook build`, or `cargo run -p book --` with `check` or `figures`"),
     }
+}
+
+fn report(faults: &[String]) -> Result<()> {
+    ensure!(faults.is_empty(), "the pages have faults:\n{}", faults.join("\n"));
+    Ok(())
 }
 
 /// mdBook writes its settings and the book as JSON, and reads the changed book back.

@@ -21,8 +21,13 @@ pub struct RustBlock {
     pub code: String,
 }
 
-fn events(page: &str) -> OffsetIter<'_> {
+pub fn events(page: &str) -> OffsetIter<'_> {
     Parser::new_ext(page, Options::ENABLE_TABLES).into_offset_iter()
+}
+
+/// The number of the line that holds this byte, from 1.
+pub fn line_of(page: &str, offset: usize) -> usize {
+    page[..offset].matches('\n').count() + 1
 }
 
 /// The text of the first top-level heading.
@@ -65,10 +70,8 @@ pub fn rust_blocks(page: &str) -> Vec<RustBlock> {
         match (event, &mut open) {
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(tag))), _) => {
                 let language = tag.split([',', ' ']).next().unwrap_or_default().to_lowercase();
-                open = matches!(&*language, "rust" | "rs").then(|| RustBlock {
-                    line: page[..range.start].matches('\n').count() + 1,
-                    code: String::new(),
-                });
+                open = matches!(&*language, "rust" | "rs")
+                    .then(|| RustBlock { line: line_of(page, range.start), code: String::new() });
             }
             (Event::Text(text), Some(block)) => block.code += &text,
             (Event::End(TagEnd::CodeBlock), _) => blocks.extend(open.take()),

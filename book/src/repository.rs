@@ -7,7 +7,10 @@ use anyhow::{Context, Result, ensure};
 use lab_schema::catalog::{Catalog, Entry};
 
 pub const SUMMARY: &str = "book/site/SUMMARY.md";
+/// Only a handout has this file.
+pub const MANIFEST: &str = ".course/manifest.json";
 
+#[derive(Clone)]
 pub struct Repository {
     root: PathBuf,
 }
@@ -23,12 +26,25 @@ impl Repository {
         self.root.join(path).is_file()
     }
 
+    pub fn is_handout(&self) -> bool {
+        self.has(MANIFEST)
+    }
+
+    /// Whether this is a handout without the folder, such as a lab, that `path` starts with.
+    pub fn withholds(&self, path: &str) -> bool {
+        self.is_handout() && !self.root.join(top_of(path)).exists()
+    }
+
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>> {
         fs::read(self.root.join(path)).with_context(|| format!("cannot read {path}"))
     }
 
     pub fn text(&self, path: &str) -> Result<String> {
         String::from_utf8(self.bytes(path)?).with_context(|| format!("{path} is not UTF-8 text"))
+    }
+
+    pub fn write(&self, path: &str, text: &str) -> Result<()> {
+        fs::write(self.root.join(path), text).with_context(|| format!("cannot write {path}"))
     }
 
     /// The exercises of the lab in `folder`; none if that is no lab.
@@ -70,11 +86,14 @@ impl Repository {
 
 /// Whether a file must stay out of the site: a solution, a build's output, a fetched package, or a class's marks.
 pub fn is_private(path: &str) -> bool {
-    let top = path.split('/').next().unwrap_or_default();
     // As in a handout, a copy such as `src/solutions-old` counts too.
-    matches!(top, "target" | "grades")
+    matches!(top_of(path), "target" | "grades")
         || path.contains("/node_modules")
         || path.to_lowercase().contains("solution")
+}
+
+fn top_of(path: &str) -> &str {
+    path.split('/').next().unwrap_or_default()
 }
 
 /// A path's folder, and its last part.

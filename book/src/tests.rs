@@ -9,9 +9,9 @@ use crate::check::faults;
 use crate::contents::fill;
 use crate::repository::{Repository, SUMMARY};
 
-const PAGE: &str = "docs/page.md";
+pub const PAGE: &str = "docs/page.md";
 
-fn course(files: &[(&str, &str)]) -> (TempDir, Repository) {
+pub fn course(files: &[(&str, &str)]) -> (TempDir, Repository) {
     let folder = tempfile::tempdir().unwrap();
     let usual = [
         ("book.toml", ""),
