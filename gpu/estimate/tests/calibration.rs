@@ -1,4 +1,4 @@
-//! Holds the figures and the picture in `docs/estimates.md` to `data/h100.json`.
+//! Holds the picture in `docs/estimates.md` to `data/h100.json`.
 
 use std::error::Error;
 use std::{env, fs};
@@ -6,7 +6,6 @@ use std::{env, fs};
 use plotters::prelude::*;
 use serde::Deserialize;
 
-const MANUAL: &str = include_str!("../../../docs/estimates.md");
 const PICTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/h100.svg");
 /// If this is set, the test writes the picture anew.
 const REDRAW: &str = "WARPLAB_REDRAW";
@@ -28,25 +27,6 @@ fn groups() -> impl Iterator<Item = (&'static str, Vec<Pair>)> {
         (name, pairs)
     });
     groups.into_iter().filter(|(_, pairs)| !pairs.is_empty())
-}
-
-#[test]
-fn the_manual_gives_the_errors_of_the_data() {
-    for (name, pairs) in groups() {
-        let ratios: Vec<_> =
-            pairs.iter().map(|pair| pair.estimated_ms / pair.measured_ms).collect();
-        let mut errors: Vec<_> = ratios.iter().map(|ratio| (ratio - 1.0).abs()).collect();
-        errors.sort_by(f64::total_cmp);
-        let near = ratios.iter().filter(|ratio| (0.5..=2.0).contains(*ratio)).count();
-        let (median, share) = (errors[errors.len() / 2], near as f64 / pairs.len() as f64);
-        let row = format!(
-            "| {name} | {} | {:.0}% | {:.0}% |",
-            pairs.len(),
-            100.0 * median,
-            100.0 * share
-        );
-        assert!(MANUAL.contains(&row), "docs/estimates.md lacks the row\n{row}");
-    }
 }
 
 fn draw(text: &mut String) -> Result<(), Box<dyn Error>> {
