@@ -30,9 +30,10 @@ impl Repository {
         self.has(MANIFEST)
     }
 
-    /// Whether this is a handout without the folder, such as a lab, that `path` starts with.
+    /// Whether this is a handout that has cause to lack `path`: it is private, or its lab is absent.
     pub fn withholds(&self, path: &str) -> bool {
-        self.is_handout() && !self.root.join(top_of(path)).exists()
+        let left_out = if is_private(path) { path } else { top_of(path) };
+        self.is_handout() && !self.root.join(left_out).exists()
     }
 
     pub fn bytes(&self, path: &str) -> Result<Vec<u8>> {

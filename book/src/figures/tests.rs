@@ -128,6 +128,8 @@ fn only_a_handout_may_lack_a_lab() {
         (MANIFEST, ""),
     ];
     assert_eq!(faults_with(page, &files), [""; 0]);
+    let private = (files[1].0, r#"{% set ms = load("lab/data/solutions.toml").ms %}"#);
+    assert_eq!(faults_with(page, &[files[0], private, files[2]]), [""; 0]);
     let is_missed = |faults: Vec<String>| faults[0].contains("cannot read lab9/data/run.json");
     assert!(is_missed(faults_with(page, &files[..2])));
     assert!(is_missed(faults_with(page, &[&files[..], &[("lab9/README.md", "")]].concat())));

@@ -43,7 +43,7 @@ impl Topics {
         Ok(Self { environment, sources, variables: BTreeMap::new() })
     }
 
-    /// The text for a name such as `tiled.table`. None, if its data are in a lab that this handout lacks.
+    /// The text for a name such as `tiled.table`. None, if this handout lacks its data.
     pub fn figure(&mut self, name: &str) -> Result<Option<String>> {
         let (topic, keys) = name.split_once('.').context("a marker has the form `topic.name`")?;
         let mut value = match self.run(topic) {
@@ -100,7 +100,7 @@ struct Withheld;
 
 impl fmt::Display for Withheld {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("this handout lacks the file's folder")
+        formatter.write_str("this handout leaves the file out")
     }
 }
 
