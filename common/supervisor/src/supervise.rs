@@ -208,10 +208,14 @@ fn has_crashed_silently(status: ExitStatus, outcome: &Outcome) -> bool {
 
 /// The status as a shell would give it. A crash is also put into words.
 fn ending(status: ExitStatus, say: &mut dyn FnMut(&str)) -> i32 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+    let signal: Option<i32> = cfg_select! {
+        unix => std::os::unix::process::ExitStatusExt::signal(&status),
+        _ => None,
+    };
+    // Windows ends a program that crashes with a code whose top bit is set.
+    let code = signal.map(|signal| 128 + signal).or(status.code()).unwrap_or(1);
+    if signal.is_some() || code < 0 {
         say(&format!("\n{}", render::error(&anyhow!("your program was ended by {status}"))));
-        return 128 + signal;
     }
-    status.code().unwrap_or(1)
+    code
 }
