@@ -13,6 +13,10 @@ use lab_schema::playground::RunOptions;
 use serde_json::Value;
 use warplab::prelude::*;
 
+unsafe extern "C" {
+    safe fn _exit(status: i32) -> !;
+}
+
 const FLAG: &str = "--as-whole-program";
 
 /// With `stride` 0, all threads write one element.
@@ -65,6 +69,7 @@ fn program(stride: &str, ending: &str) -> Result<ExitCode> {
         "panic" => panic!("it gave up"),
         // No buffer is dropped, so nothing has waited for the kernel.
         "exit" => process::exit(7),
+        "_exit" => _exit(7),
         log => {
             let line = format!("{:?} {}\n", warplab::backend(), y.as_host_vec()?[31]);
             fs::write(log, fs::read_to_string(log).unwrap_or_default() + &line)?;
@@ -75,6 +80,8 @@ fn program(stride: &str, ending: &str) -> Result<ExitCode> {
 
 pub fn tests(lab: &'static Lab) -> Vec<Test> {
     let endings = [("return", 0), ("error", 9), ("panic", 101), ("exit", 7)];
+    // On Windows `exit` runs no handlers, so only a supervisor can say anything.
+    let endings = endings.into_iter().filter(|(ending, _)| cfg!(unix) || *ending != "exit");
     let alone = endings.map(|(ending, own_status)| {
         Test::new(format!("whole_program::a_race_is_shown_after::{ending}"), move || {
             let (status, said) = run_alone("0", ending)?;
@@ -99,7 +106,14 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
         supervised(Backend::Gpu, "2", (9, "gpu", "")).map(|_| None)
     });
     let estimated = Test::skippable("ptx::a_whole_program_gets_an_estimate", is_estimated);
-    alone.into_iter().chain([emulated, on_gpu, estimated]).collect()
+    let cut_short = Test::new("whole_program::skipped_exit_handlers_are_warned_of", || {
+        for (ending, skips_them) in [("return", false), ("exit", cfg!(windows)), ("_exit", true)] {
+            let (_, said, _) = supervise_with(Backend::Emulator, ["1", ending])?;
+            ensure!(said.contains("was not checked") == skips_them, "{ending}: {said}");
+        }
+        Ok(())
+    });
+    alone.chain([emulated, on_gpu, estimated, cut_short]).collect()
 }
 
 fn is_estimated() -> anyhow::Result<Option<Skipped>> {

@@ -79,6 +79,8 @@ impl Attempt {
         (old, new): (&str, &str),
         verdict: Verdict,
     ) -> Self {
+        // Unlike a string in Rust, an included file keeps the line endings that an editor on Windows gave it.
+        let text = text.replace("\r\n", "\n");
         assert!(text.contains(old), "the C++ code for `{name}` has no `{old}`");
         Self::in_cuda(at, name, text.replace(old, new), verdict)
     }

@@ -83,7 +83,7 @@ fn run(program: &dyn Runnable, options: &RunOptions, say: &mut dyn FnMut(&str)) 
         say(&heading.text());
         outcome.what_ran = heading.sentence();
         let config = Config { seed: outcome.seed, ..program.config(max_steps) };
-        let (status, estimated) = emulate(program, config, card, &mut outcome)?;
+        let (status, estimated) = emulate(program, config, card, &mut outcome, say)?;
         describe(&outcome, say);
         match estimated {
             Some(Ok(shown)) => say(&outcome.estimated.insert(shown).text(&outcome.file)),
@@ -136,6 +136,7 @@ fn emulate(
     config: Config,
     card: Option<&Card>,
     outcome: &mut Outcome,
+    say: &mut dyn FnMut(&str),
 ) -> Result<(ExitStatus, Option<Result<Shown, String>>)> {
     let (folder, optimising) = (tempfile::tempdir()?, card.and_then(|_| program.optimise()));
     let mut command = program.in_emulator()?;
@@ -147,7 +148,14 @@ fn emulate(
         command.env(BACKEND, "emulator").env(supervision::VARIABLE, folder.path()).status();
     let status = status.context("cannot start the program")?;
 
-    let Account { mut report, unsupported, estimated } = Account::read(folder.path())?;
+    let Account { mut report, unsupported, estimated, is_unfinished } =
+        Account::read(folder.path())?;
+    if is_unfinished && !has_crashed(status) {
+        say(
+            "\nwarning: the program skipped its exit handlers, as `_exit` does, and `std::process::exit` on Windows. So its counts \
+             are missing, and work that it had not waited for was not checked. Return from `main` instead.",
+        );
+    }
     for finding in report.findings.iter_mut().filter(|finding| finding.kind == Kind::Timeout) {
         finding.notes.push("if it only has much to do, raise `--max-steps`".to_owned());
     }
@@ -208,14 +216,17 @@ fn has_crashed_silently(status: ExitStatus, outcome: &Outcome) -> bool {
 
 /// The status as a shell would give it. A crash is also put into words.
 fn ending(status: ExitStatus, say: &mut dyn FnMut(&str)) -> i32 {
-    let signal: Option<i32> = cfg_select! {
-        unix => std::os::unix::process::ExitStatusExt::signal(&status),
-        _ => None,
-    };
-    // Windows ends a program that crashes with a code whose top bit is set.
-    let code = signal.map(|signal| 128 + signal).or(status.code()).unwrap_or(1);
-    if signal.is_some() || code < 0 {
+    if has_crashed(status) {
         say(&format!("\n{}", render::error(&anyhow!("your program was ended by {status}"))));
     }
-    code
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
+/// Unix ends such a program with a signal, and Windows with a code whose top bit is set.
+fn has_crashed(status: ExitStatus) -> bool {
+    status.code().is_none_or(|code| code < 0)
 }

@@ -46,7 +46,7 @@ impl Basic {
             Add => a + b,
             Subtract => a - b,
             Multiply => a * b,
-            MultiplyAdd => a.mul_add(b, c),
+            MultiplyAdd => fused(a, b, c),
             Divide => a / b,
             Reciprocal => 1.0 / a,
             Root => a.sqrt(),
@@ -153,33 +153,40 @@ fn native(basic: Basic, ty: Type) -> Option<Narrow> {
         (Multiply, Type::F64) => Box::new(|a, b, c| in_double(Multiply, [a, b, c])),
         (Divide, Type::F64) => Box::new(|a, b, c| in_double(Divide, [a, b, c])),
         (Root, Type::F64) => Box::new(|a, b, c| in_double(Root, [a, b, c])),
-        (MultiplyAdd, Type::F32 | Type::F64) => multiply_add(ty),
+        (MultiplyAdd, Type::F64) => Box::new(|a, b, c| in_double(MultiplyAdd, [a, b, c])),
+        (MultiplyAdd, Type::F32) => multiply_add_singles(),
         _ => return None,
     })
 }
 
-fn multiply_add(ty: Type) -> Narrow {
-    macro_rules! closures {
-        ($ty:expr) => {
-            if $ty == Type::F32 {
-                Box::new(|a, b, c| from_single(single(a).mul_add(single(b), single(c))))
-            } else {
-                Box::new(|a, b, c| in_double(MultiplyAdd, [a, b, c]))
-            }
-        };
+/// By the processor's instruction where there is one, since MinGW's library rounds some results wrongly.
+#[inline(always)]
+fn fused(a: f64, b: f64, c: f64) -> f64 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("fma") {
+        #[target_feature(enable = "fma")]
+        fn with_the_instruction(a: f64, b: f64, c: f64) -> f64 {
+            a.mul_add(b, c)
+        }
+        // SAFETY: this processor has the feature.
+        return unsafe { with_the_instruction(a, b, c) };
     }
+    a.mul_add(b, c)
+}
+
+fn multiply_add_singles() -> Narrow {
     // Not every x86-64 has the instruction, so `mul_add` is a call into a library. A closure
     // inherits the features of the function that it is written in.
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("fma") {
         #[target_feature(enable = "fma")]
-        fn with_the_instruction(ty: Type) -> Narrow {
-            closures!(ty)
+        fn with_the_instruction() -> Narrow {
+            Box::new(|a, b, c| from_single(single(a).mul_add(single(b), single(c))))
         }
         // SAFETY: this processor has the feature.
-        return unsafe { with_the_instruction(ty) };
+        return unsafe { with_the_instruction() };
     }
-    closures!(ty)
+    Box::new(|a, b, c| from_single(single(a).mul_add(single(b), single(c))))
 }
 
 fn change_sign(opcode: &Opcode) -> Operation {

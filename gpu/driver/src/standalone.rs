@@ -58,7 +58,9 @@ pub(crate) fn adopt() {
         let (folder, orders) = received.unzip();
         let Orders { config, focus, estimate_for, optimised_ptx } = orders.unwrap_or_default();
         let supervisor = folder.filter(|_| focus.is_none());
-        *program() = Some(Program { supervisor, optimised_ptx, ..Program::default() });
+        let account = Account { is_unfinished: true, ..Account::default() };
+        let adopted = Program { supervisor, optimised_ptx, account, ..Program::default() };
+        program().insert(adopted).hand_over(&Report::default());
         focus.into_iter().for_each(debugger::choose);
         device().start(config);
         if let Some(card) = estimate_for.and_then(|key| Card::named(&key).ok()) {
@@ -176,6 +178,7 @@ extern "C" fn at_exit() {
     };
     pass_on_prints(&mut report);
     program.add_run(report);
+    program.account.is_unfinished = false;
     program.account.estimated = estimate.map(|estimate| Estimated {
         estimate,
         code: SampledCode::take(),

@@ -42,6 +42,8 @@ pub struct Account {
     pub unsupported: Option<String>,
     /// Set at its exit, if the orders ask for it.
     pub estimated: Option<Estimated>,
+    /// Set from its first context until its exit handlers have finished its queued work.
+    pub is_unfinished: bool,
 }
 
 /// The time that a program's kernels would take.

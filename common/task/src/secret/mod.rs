@@ -15,7 +15,7 @@ use warplab::emulator::remote::{Change, Command, FromGuest, Response, Returned, 
 use self::exchange::Exchange;
 use self::told::Told;
 use self::words::{WORD, news};
-use crate::{Case, Task, Values};
+use crate::{Case, Cost, Task, Values};
 
 /// No answer of so many bytes equals its input without a launch.
 const LONG_BYTES: usize = 1024;
@@ -75,6 +75,8 @@ impl Secret {
     /// `None` unless the case has a secret.
     pub fn of(task: &dyn Task, real: &Case) -> Option<Self> {
         let decoy = real.decoy()?;
+        // Those of the output are only the fewest. A compaction's answer may be as long as its input.
+        let Cost { input_bytes, output_bytes, .. } = task.cost(&real.size);
         let arrays = Vec::from_iter(task.inputs(&decoy).into_iter().zip(task.inputs(real)));
         let differing = arrays.iter().filter(|(shown, hidden)| shown != hidden);
         Some(Self {
@@ -88,7 +90,7 @@ impl Secret {
             reads_input: false,
             restored_bytes: 0,
             kept_bytes: 0,
-            most_kept_bytes: MOST_KEPT_BYTES + 2 * task.cost(&real.size).output_bytes as usize,
+            most_kept_bytes: MOST_KEPT_BYTES + (2.0 * output_bytes + input_bytes) as usize,
         })
     }
 
