@@ -15,7 +15,7 @@ const RANDOM_SIZES: usize = 12;
 /// About how much longer the emulator takes over tuned C++, which it interprets, than over Rust.
 const CPP_SLOWDOWN: f64 = 8.0;
 /// A witness gets each timed input through pipes, and several times over.
-const MOST_WITNESSED_BYTES: f64 = (256 << 20) as f64;
+const MOST_WITNESSED_BYTES: f64 = (64 << 20) as f64;
 
 /// What the user wants in place of the generated cases.
 #[derive(Clone, Debug, Default)]

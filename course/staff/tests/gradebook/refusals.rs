@@ -1,7 +1,5 @@
 //! Bad input is told its cause, and changes nothing.
 
-use std::fs::File;
-
 use crate::support::{Office, TWO_EXERCISES, assert_has, assignment, contents, finish, tile_loop};
 
 #[test]
@@ -72,7 +70,7 @@ fn grade_refuses_what_would_be_unsafe() {
     ] {
         assert_has(&refusal(&format!("--in-container {words}"), &[]), &[cause]);
     }
-    let other_run = File::create(office.book.folder.join(".lock")).unwrap();
+    let other_run = std::fs::File::create(office.book.folder.join(".lock")).unwrap();
     other_run.lock().unwrap();
     assert_has(&refusal("--in-container", &[]), &["another `cargo lab grade` is using"]);
 }

@@ -66,7 +66,7 @@ fn tensor_cores_are_as_on_an_h100() {
 }
 
 #[test]
-fn transposed_operands_are_as_on_hopper() {
+fn transposed_operands_are_as_on_an_h100() {
     compare(TRANSPOSED);
 }
 
