@@ -95,3 +95,13 @@ fn headers_are_found_beside_the_file_and_in_the_given_folders() {
         assert!(compiler.ptx(&unit, Detail::Optimised).unwrap().unwrap().contains("1234"));
     }
 }
+
+/// `.ci/run` also runs this with those headers in `/usr/include`, where the C library's own must not be taken for ours.
+#[test]
+fn nvidias_headers_are_found_beside_the_standard_ones() {
+    let text = "#include <cstdint>\n#include <stdio.h>\n#include <math.h>\n#include <cuda_fp16.h>\n\
+                __global__ void f(__half* x, uint32_t i) { x[i] = __float2half(sqrtf(i)); }";
+    for compiler in compilers() {
+        assert!(compile(&compiler, text, Detail::Optimised).unwrap().contains("cvt.rn.f16.f32"));
+    }
+}
