@@ -164,8 +164,9 @@ fn measure<'a>(
         let case = case_at(context, exercise, size)?;
         let last = rows.last().filter(|row| row.name == exercise.name);
         if let Some(Row { cost, timing, .. }) = last.filter(|_| context.inputs.sizes.is_empty())
+            && let longest = timing.milliseconds.max(timing.peer_milliseconds.unwrap_or(0.0))
             && let Some(milliseconds) =
-                Pace::of(gpu).too_long(&exercise.task.cost_of(&case), cost, timing.milliseconds)
+                Pace::of(gpu).milliseconds_if_too_long(&exercise.task.cost_of(&case), cost, longest)
         {
             let (name, size, seconds) = (exercise.name, case.size, milliseconds / 1e3);
             eprintln!(

@@ -64,6 +64,9 @@ pub struct Entry {
     /// The functions that a `.cu` file with host code must have. The judge's `in_cpp` calls them.
     #[serde(default)]
     pub cuda_host: Vec<String>,
+    /// The digest of each other starter that a release had. One that is handed in earns nothing either.
+    #[serde(default)]
+    pub earlier_starters: Vec<String>,
 }
 
 fn readme() -> String {

@@ -11,7 +11,7 @@ use lab_runner::render::{self, Heading};
 use lab_runner::{Lab, Sources, choose_gpu};
 use lab_schema::playground::{CudaOptions, RunOptions, positive, wants_estimate};
 use lab_schema::{Backend, Code};
-use warplab::emulator::{Config, Kind, Site};
+use warplab::emulator::{Config, Finding, Kind, Site};
 use warplab::estimate::Card;
 use warplab_driver::supervision::{self, Account, Orders};
 use warplab_findings::diagnostic;
@@ -83,7 +83,7 @@ fn run(program: &dyn Runnable, options: &RunOptions, say: &mut dyn FnMut(&str)) 
         say(&heading.text());
         outcome.what_ran = heading.sentence();
         let config = Config { seed: outcome.seed, ..program.config(max_steps) };
-        let (status, estimated) = emulate(program, config, card, &mut outcome, say)?;
+        let (status, estimated) = emulate(program, config, card, &mut outcome)?;
         describe(&outcome, say);
         match estimated {
             Some(Ok(shown)) => say(&outcome.estimated.insert(shown).text(&outcome.file)),
@@ -136,7 +136,6 @@ fn emulate(
     config: Config,
     card: Option<&Card>,
     outcome: &mut Outcome,
-    say: &mut dyn FnMut(&str),
 ) -> Result<(ExitStatus, Option<Result<Shown, String>>)> {
     let (folder, optimising) = (tempfile::tempdir()?, card.and_then(|_| program.optimise()));
     let mut command = program.in_emulator()?;
@@ -151,9 +150,10 @@ fn emulate(
     let Account { mut report, unsupported, estimated, is_unfinished } =
         Account::read(folder.path())?;
     if is_unfinished && !has_crashed(status) {
-        say(
-            "\nwarning: the program skipped its exit handlers, as `_exit` does, and `std::process::exit` on Windows. So its counts \
-             are missing, and work that it had not waited for was not checked. Return from `main` instead.",
+        report.warnings.push(
+            Finding::new(Kind::MissingSync, "the program skipped its exit handlers")
+                .note("so its counts are missing, and work that it had not waited for was not checked")
+                .help("return from `main`; `_exit` skips them, and on Windows `std::process::exit` does too"),
         );
     }
     for finding in report.findings.iter_mut().filter(|finding| finding.kind == Kind::Timeout) {
@@ -226,7 +226,9 @@ fn ending(status: ExitStatus, say: &mut dyn FnMut(&str)) -> i32 {
     status.code().unwrap_or(1)
 }
 
-/// Unix ends such a program with a signal, and Windows with a code whose top bit is set.
+/// Unix ends such a program with a signal, and Windows with the code of an exception.
 fn has_crashed(status: ExitStatus) -> bool {
-    status.code().is_none_or(|code| code < 0)
+    status
+        .code()
+        .is_none_or(|code| matches!(code.cast_unsigned(), 0x8000_0003 | 0xC000_0000..=0xCFFF_FFFF))
 }

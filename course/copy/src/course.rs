@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use lab_schema::catalog::{Catalog, STARTERS, as_cuda};
 use lab_schema::{Language, Level, course_root};
 
+use crate::text::{digest_of_code, is_same_code};
+
 pub struct Exercise {
     pub lab: String,
     pub name: String,
@@ -22,6 +24,8 @@ pub struct Exercise {
     pub needs: Vec<String>,
     /// Whether a row of its lab's `table.rs` judges it, and no file under `src/judge`.
     pub is_in_table: bool,
+    /// As its catalog lists them.
+    pub earlier_starters: Vec<String>,
 }
 
 impl Exercise {
@@ -66,6 +70,12 @@ impl Exercise {
         }
     }
 
+    /// Whether `text` is its present `starter` or an earlier one, but for comments and layout.
+    pub fn is_starter(&self, text: &str, starter: &str, language: Language) -> bool {
+        is_same_code(text, starter, language)
+            || self.earlier_starters.contains(&digest_of_code(text, language))
+    }
+
     /// The file that a handout has for it in this language.
     pub fn starter_path_in(&self, language: Language) -> String {
         match language {
@@ -75,14 +85,14 @@ impl Exercise {
     }
 }
 
-/// A file that students must have, and one exercise that it answers.
+/// A file that students must have, although it answers exercises of other labs.
 pub struct Leak {
     /// The lab that has the file.
     pub lab: String,
     /// From the course's root on.
     pub path: String,
-    /// The exercise's id. This copy may lack its lab.
-    pub answers: String,
+    /// The exercises' ids. This copy may lack their lab.
+    pub answers: Vec<String>,
 }
 
 pub struct Course {
@@ -125,19 +135,22 @@ impl Course {
                 cuda_hints: entry.cuda_hints.clone(),
                 needs: catalog.with_needs(entry)[1..].iter().map(|one| one.name.clone()).collect(),
                 is_in_table: catalog.has_table(),
+                earlier_starters: entry.earlier_starters.clone(),
             })
         });
-        let mut leaks = Vec::new();
-        for (_, lab, catalog) in &catalogs {
-            for leak in &catalog.leaks {
-                leaks.extend(leak.answers.iter().map(|id| Leak {
-                    lab: lab.clone(),
-                    path: format!("{lab}/src/{}", leak.file),
-                    answers: id.clone(),
-                }));
-            }
-        }
-        Ok(Self { root: root.to_owned(), labs, exercises: exercises.collect(), leaks })
+        let leaks = catalogs.iter().flat_map(|(_, lab, catalog)| {
+            catalog.leaks.iter().map(move |leak| Leak {
+                lab: lab.clone(),
+                path: format!("{lab}/src/{}", leak.file),
+                answers: leak.answers.clone(),
+            })
+        });
+        Ok(Self {
+            root: root.to_owned(),
+            labs,
+            exercises: exercises.collect(),
+            leaks: leaks.collect(),
+        })
     }
 
     /// Two labs that share the name of an exercise, and have no files: for the tests of this crate and of
@@ -160,6 +173,7 @@ impl Course {
             cuda_hints: Vec::new(),
             needs: Vec::new(),
             is_in_table: lab == "lab1-sum",
+            earlier_starters: Vec::new(),
         };
         Self {
             root: PathBuf::new(),

@@ -10,7 +10,7 @@ use lab_schema::stored::{self, Format, digest};
 use serde::{Deserialize, Serialize};
 
 use crate::archive::{self, Contents, Files};
-use crate::course::Course;
+use crate::course::{Course, Exercise};
 use crate::text::text_of;
 
 pub const WORKSPACE: &str = "Cargo.toml";
@@ -71,6 +71,11 @@ pub struct Selection {
 impl Selection {
     fn is_whole(&self, course: &Course) -> bool {
         self.solved.len() == course.labs.len()
+    }
+
+    /// The exercises whose solutions it lacks.
+    pub fn withheld<'a>(&self, course: &'a Course) -> impl Iterator<Item = &'a Exercise> {
+        course.exercises.iter().filter(|one| !self.solved.contains(&one.lab))
     }
 
     fn includes(&self, course: &Course, path: &str) -> bool {
@@ -164,7 +169,7 @@ pub fn files(course: &Course, selection: &Selection) -> Result<Files> {
 pub fn require_no_solution(course: &Course, selection: &Selection, files: &Files) -> Result<()> {
     let by_digest: BTreeMap<_, _> =
         files.iter().map(|(path, bytes)| (digest(bytes), path)).collect();
-    for exercise in course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab)) {
+    for exercise in selection.withheld(course) {
         let solutions = [exercise.solution_path(), exercise.cuda_solution_path()];
         let mut solutions = solutions.iter().filter_map(|path| course.read(path).ok());
         if let Some(path) = solutions.find_map(|solution| by_digest.get(&digest(&solution))) {

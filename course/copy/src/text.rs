@@ -3,7 +3,7 @@
 use anyhow::Result;
 use course_leaks::pieces::{Piece, pieces};
 use lab_schema::Language;
-use lab_schema::stored::Versioned;
+use lab_schema::stored::{Versioned, digest};
 use serde::de::DeserializeOwned;
 
 /// A TOML file of a format that this release reads.
@@ -24,6 +24,11 @@ pub fn text_of(bytes: &[u8]) -> String {
 /// Whether two source files differ only in their comments and their layout.
 pub fn is_same_code(one: &str, other: &str, language: Language) -> bool {
     squeezed(one, language) == squeezed(other, language)
+}
+
+/// What a catalog's `earlier_starters` has for this code.
+pub fn digest_of_code(text: &str, language: Language) -> String {
+    digest(squeezed(text, language).as_bytes())[..16].to_owned()
 }
 
 /// The code without comments, spaces, and the commas that a formatter puts at the end of a list.

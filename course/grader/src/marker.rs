@@ -8,7 +8,6 @@ use anyhow::{Result, ensure};
 use course_copy::archive::Files;
 use course_copy::cargo::Errors;
 use course_copy::release::Selection;
-use course_copy::text::is_same_code;
 use course_copy::{Course, Exercise, release, tools};
 use lab_schema::Language;
 use lab_schema::stored::Format;
@@ -237,7 +236,7 @@ impl<'a> Marker<'a> {
         // A check shows what a starter does.
         let is_untouched = |text: &str, language| {
             let starter = self.workshop.starter(&exercise.starter_path_in(language));
-            purpose != Purpose::Check && is_same_code(text, &starter, language)
+            purpose != Purpose::Check && exercise.is_starter(text, &starter, language)
         };
         let (id, path) = (exercise.id(), exercise.path());
         let rust = match sources.get(&id) {

@@ -99,6 +99,7 @@ impl Meant {
                 hints: Vec::new(),
                 cuda_hints: Vec::new(),
                 needs: Vec::new(),
+                earlier_starters: Vec::new(),
                 is_in_table: false,
             }))
         })

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use axum::http::StatusCode;
 use course_copy::Exercise;
-use course_copy::text::{is_same_code, text_of};
+use course_copy::text::text_of;
 use course_gradebook::{
     Assignment, Change, Counts, Handed, Mark, Standing, Status, SubmissionId, time,
 };
@@ -188,7 +188,7 @@ fn sent_sources(
     for one in used {
         let path = one.path_in(language);
         let starter = class.material.starter(one, language).unwrap_or_default();
-        let is_edited = |text: &String| !is_same_code(text, &starter, language);
+        let is_edited = |text: &String| !one.is_starter(text, &starter, language);
         // The student does not see the draft of a needed file now, and it may be old or half done.
         let takes_draft =
             *with_drafts && !before.get(&language.key(one.id())).is_some_and(is_edited);
@@ -218,7 +218,7 @@ fn require_no_step_back(
         class.material.starter(exercise, language).unwrap_or_default(),
     );
     let is_starter = |sources: &Sources| {
-        sources.get(&file).is_none_or(|text| is_same_code(text, &starter, language))
+        sources.get(&file).is_none_or(|text| exercise.is_starter(text, &starter, language))
     };
     let is_blank = sent.get(&file).is_some_and(|text| text.trim().is_empty());
     ensure!(!is_blank, invalid(format!("{} is empty.", exercise.path_in(language))));

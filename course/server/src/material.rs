@@ -30,12 +30,15 @@ pub fn leaks(course: &Course, assignments: &[Assignment<'_>]) -> Vec<String> {
         let openers = assignments.iter().filter(|one| one.rubric.labs().contains(lab));
         let Some(opener) = openers.min_by_key(|one| one.policy.opens) else { continue };
         for Assignment { name, rubric, policy, .. } in assignments {
-            let is_over = policy.closes.or(policy.due).is_some_and(|end| {
-                end <= opener.policy.opens.unwrap_or(Timestamp::MIN).max(Timestamp::now())
-            });
-            if !is_over && rubric.exercises().iter().any(|one| one.id() == *answers) {
+            // Until it closes, late work earns marks too.
+            let given_at = opener.policy.opens.unwrap_or(Timestamp::MIN).max(Timestamp::now());
+            if policy.closes.is_some_and(|closes| closes <= given_at) {
+                continue;
+            }
+            let ids = rubric.exercises().into_iter().map(Exercise::id);
+            for id in ids.filter(|id| answers.contains(id)) {
                 warnings.push(format!(
-                    "{path} gives away much of {answers}. Students get it with {}, before {name} is over.",
+                    "{path} gives away much of {id}. Students get it with {}, before {name} closes.",
                     opener.name
                 ));
             }

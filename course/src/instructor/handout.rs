@@ -83,11 +83,9 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
 
 /// Those that the catalogs name, unless the copy has the solution of the exercise anyway.
 fn warn_of_leaks(course: &Course, selection: &Selection) {
-    let withheld = course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab));
-    let withheld = Vec::from_iter(withheld.map(Exercise::id));
-    for of_one_file in course.leaks.chunk_by(|one, next| one.path == next.path) {
-        let Leak { lab, path, .. } = &of_one_file[0];
-        let ids = of_one_file.iter().map(|leak| &leak.answers).filter(|id| withheld.contains(id));
+    let withheld = Vec::from_iter(selection.withheld(course).map(Exercise::id));
+    for Leak { lab, path, answers } in &course.leaks {
+        let ids = answers.iter().filter(|id| withheld.contains(id));
         let ids = Vec::from_iter(ids.cloned()).join(" and ");
         if selection.labs.contains(lab) && !ids.is_empty() {
             print(&format!(
@@ -104,7 +102,7 @@ pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     // It takes most of the time, and a copy with all solutions has no need of it.
     let index = LazyCell::new(|| course_leaks::Index::of(&files));
     release::require_no_solution(course, selection, &files)?;
-    let withheld = course.exercises.iter().filter(|one| !selection.solved.contains(&one.lab));
+    let withheld = selection.withheld(course);
     for (exercise, language) in
         withheld.flat_map(|one| [(one, Language::Rust), (one, Language::Cuda)])
     {

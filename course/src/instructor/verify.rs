@@ -66,13 +66,16 @@ fn missing_parts(course: &Course, lab: &str) -> Vec<String> {
     }
     for Leak { path, answers, .. } in course.leaks.iter().filter(|leak| leak.lab == lab) {
         problems.extend((!course.has(path)).then(|| format!("its leak {path} is no file")));
-        // A copy of the course may lack the other lab.
-        let is_absent =
-            answers.split_once('/').is_some_and(|(lab, _)| course.in_lab(lab).count() == 0);
-        if !is_absent && course.exercises.iter().all(|one| one.id() != *answers) {
-            problems.push(format!(
-                "its leak {path} answers `{answers}`, which is no exercise's LAB/NAME"
-            ));
+        // A handout may lack the other lab, and only the whole course has `selftest`.
+        let is_absent = |id: &str| {
+            !course.has("selftest/Cargo.toml") && course.labs.iter().all(|lab| !id.starts_with(lab))
+        };
+        for id in answers.iter().filter(|id| !is_absent(id)) {
+            if course.exercises.iter().all(|one| one.id() != *id) {
+                problems.push(format!(
+                    "its leak {path} answers `{id}`, which is no exercise's LAB/NAME"
+                ));
+            }
         }
     }
     problems
@@ -140,5 +143,19 @@ mod tests {
         for lab in course.labs.iter().filter(|lab| course.has_solutions(lab)) {
             assert_eq!(missing_parts(&course, lab), [""; 0]);
         }
+    }
+
+    #[test]
+    fn a_leak_must_name_a_file_and_exercises() {
+        let (lab, path) = ("lab1-sum".to_owned(), "lab1-sum/src/gone.rs".to_owned());
+        let answers =
+            ["lab2-tiled/tile-loop", "lab2-tiled/tile-lop", "lab9/any"].map(String::from).into();
+        let root = tempfile::tempdir().unwrap();
+        let leaks = vec![Leak { lab, path, answers }];
+        let course = Course { root: root.path().to_owned(), leaks, ..Course::example() };
+        let mut problems = missing_parts(&course, "lab1-sum");
+        problems.retain(|problem| problem.starts_with("its leak"));
+        assert!(problems[0].ends_with("is no file") && problems[1].contains("tile-lop"));
+        assert_eq!(problems.len(), 2);
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use course_copy::cargo::Built;
 use course_copy::program::report_of;
@@ -83,18 +83,19 @@ impl Subject {
     }
 
     fn under_tool(&self, log: &Path, tool_options: &[&str]) -> Command {
-        let mut command = Command::new(&self.tool);
-        // Nsight Compute would write its numbers as the user's locale does.
-        command
-            .env("LC_ALL", "C")
-            .args(["--target-processes", "all", "--log-file"])
-            .arg(log)
-            .args(tool_options)
-            .arg(&self.program);
+        let mut command = logging_to(log, &self.tool);
+        command.args(tool_options).arg(&self.program);
         // Both tools slow a kernel down many times.
         command.args(["--backend", "gpu", "--timeout", "120"]).args(&self.arguments);
         command
     }
+}
+
+fn logging_to(log: &Path, tool: &Path) -> Command {
+    let mut command = Command::new(tool);
+    // Nsight Compute would write its numbers as the user's locale does.
+    command.env("LC_ALL", "C").args(["--target-processes", "all", "--log-file"]).arg(log);
+    command
 }
 
 const TIME: &str = "gpu__time_duration.sum";
@@ -159,11 +160,8 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
         .stdout(Stdio::null())
         .status()?;
     let log = fs::read_to_string(log).unwrap_or_default();
-    if log.contains("ERR_NVGPUCTRPERM") {
-        // WSL2 uses the driver of Windows, through this device.
-        let how = how_to_allow_counters(cfg!(windows) || Path::new("/dev/dxg").exists());
-        bail!("the driver lets only administrators read the GPU's counters; {how}");
-    }
+    // WSL2 uses the driver of Windows, through this device.
+    require_permission(&log, cfg!(windows) || Path::new("/dev/dxg").exists())?;
     let kernels = read_profile(&log)?;
     ensure!(
         run.success() && !kernels.is_empty(),
@@ -178,12 +176,17 @@ pub fn profile(course: &Course, options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn how_to_allow_counters(has_windows_driver: bool) -> &'static str {
-    if has_windows_driver {
+fn require_permission(log: &str, has_windows_driver: bool) -> Result<()> {
+    let how = if has_windows_driver {
         "in Windows, open the NVIDIA Control Panel, and allow all users under Developer, Manage GPU Performance Counters"
     } else {
         "ask for the option NVreg_RestrictProfilingToAdminUsers=0 of the module `nvidia`, or run a container with `--cap-add=SYS_ADMIN`"
-    }
+    };
+    ensure!(
+        !log.contains("ERR_NVGPUCTRPERM"),
+        "the driver lets only administrators read the GPU's counters; {how}"
+    );
+    Ok(())
 }
 
 fn records_of(course: &Course, exercise: &Exercise, code: WhichCode) -> Result<Records> {
@@ -318,6 +321,20 @@ fn is_complaint(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_refusal_gets_the_advice_for_its_driver() {
+        let log = "==ERROR== ERR_NVGPUCTRPERM - The user does not have permission";
+        let advice = |is_windows| require_permission(log, is_windows).unwrap_err().to_string();
+        assert!(advice(true).contains("Control Panel") && advice(false).contains("NVreg_"));
+        assert!(require_permission("==PROF== Connected", true).is_ok());
+    }
+
+    #[test]
+    fn a_tool_does_not_get_the_users_locale() {
+        let command = logging_to(Path::new("log"), Path::new("ncu"));
+        assert!(command.get_envs().eq([("LC_ALL".as_ref(), Some("C".as_ref()))]));
+    }
 
     #[test]
     fn a_wrong_answer_alone_is_no_complaint_of_the_sanitizer() {

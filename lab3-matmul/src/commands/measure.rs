@@ -1,7 +1,7 @@
 //! Counts and times the settings of the given kernel, in this process.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use common::check::{Inputs, Plan};
+use common::check::{Inputs, Pace, Plan};
 use common::matmul::tuned::Tuned;
 use common::{Case, Context, Size, Task, Timer, Timing, Values};
 use warplab::emulator::{Config, Report};
@@ -40,12 +40,19 @@ impl Row {
     }
 }
 
-/// The size to time or to estimate: the last that `--size` gives, or the usual one.
+/// The size to time or to estimate: the last that `--size` gives, or the usual one, which a slow card halves.
 pub fn size(context: &Context<'_>) -> Result<Size> {
-    let given = context.inputs.sizes.last().cloned().unwrap_or([USUAL_SIZE].into());
     let can_run =
         |exercise: &&&common::Exercise| context.settings.unfit_gpu(&*exercise.task).is_none();
     let exercise = context.exercises.iter().find(can_run).unwrap_or(&context.exercises[0]);
+    let cost = |side: usize| exercise.task.cost(&[side; 3].into());
+    let mut side = USUAL_SIZE;
+    while let Some(gpu) = &context.settings.gpu
+        && !Pace::of(&gpu.info).is_quick_enough(&cost(side), &cost(USUAL_SIZE))
+    {
+        side /= 2;
+    }
+    let given = context.inputs.sizes.last().cloned().unwrap_or([side].into());
     let size = if context.settings.gpu.is_some() {
         let inputs = Inputs { sizes: vec![given], ..Inputs::default() };
         let plan = Plan::new(exercise, &inputs, &context.settings)?;

@@ -26,6 +26,18 @@ impl fmt::Display for Stopped {
 
 impl std::error::Error for Stopped {}
 
+/// Whether the student's code reaches a `todo!()` at the smallest size.
+pub fn is_to_do(context: &Context<'_>, exercise: &Exercise) -> bool {
+    let size = Size(vec![1; exercise.task.sizes().axes.len()]);
+    let variant = exercise.task.variants().into_iter().next();
+    let case = Case::new(size, Values::Random, context.settings.seed).in_variant(variant);
+    exercise.code == common::Code::Exercise
+        && context.exercises.len() > 1
+        && Trials::new(exercise, &context.settings)
+            .run(&case, Place::Emulator)
+            .is_ok_and(|trial| trial.todo.is_some())
+}
+
 pub struct Engine<'a> {
     context: &'a Context<'a>,
     pub exercise: &'a Exercise,
@@ -37,10 +49,11 @@ impl<'a> Engine<'a> {
         Self { context, exercise, trials: Trials::new(exercise, &context.settings) }
     }
 
-    /// The most advanced exercise that is `wanted`, or else the one that the user chose.
+    /// The most advanced exercise that is `wanted`, or else the one that the user chose. One that is still to do comes last.
     pub fn most_advanced(context: &'a Context<'a>, wanted: impl Fn(&Exercise) -> bool) -> Self {
-        let found = context.exercises.iter().rev().find(|exercise| wanted(exercise));
-        Self::new(context, found.unwrap_or(&context.exercises[0]))
+        let mut all = context.exercises.iter().rev().filter(|exercise| wanted(exercise));
+        let begun = all.clone().find(|exercise| !is_to_do(context, exercise));
+        Self::new(context, begun.or(all.next()).unwrap_or(&context.exercises[0]))
     }
 
     /// The exercise's size for this many samples on a grid.

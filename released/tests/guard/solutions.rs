@@ -1,6 +1,8 @@
 //! A solved exercise stays solved, and the solutions stay secret.
 
 use anyhow::Result;
+use course_copy::text::{digest_of_code, text_of};
+use lab_schema::Language;
 use released::{Effort, Run, Tree};
 
 use crate::{for_each_release, require_none};
@@ -33,6 +35,25 @@ fn each_is_right_in_the_students_place() -> Result<()> {
             }
         }
         require_none("released solutions no longer work", faults)
+    })
+}
+
+#[test]
+#[ignore = "needs git's history"]
+fn a_released_starter_is_still_known_for_one() -> Result<()> {
+    let course = course_copy::Course::open(&released::repository())?;
+    for_each_release(|today, release, _| {
+        let mut faults = Vec::new();
+        for exercise in &course.exercises {
+            let Some(old) = release.source.files.get(&exercise.path()) else { continue };
+            let [old, new] =
+                [old, &today.source.files[&exercise.path()]].map(|bytes| text_of(bytes));
+            if !exercise.is_starter(&old, &new, Language::Rust) {
+                let digest = digest_of_code(&old, Language::Rust);
+                faults.push(format!("{} needs \"{digest}\" in `earlier_starters`", exercise.id()));
+            }
+        }
+        require_none("a released starter that is handed in would count as an answer", faults)
     })
 }
 

@@ -25,7 +25,7 @@ pub(crate) use confirm::confirm_time;
 pub(crate) use goals::measured_cases;
 pub use lab_schema::Status;
 pub use outcome::{Failure, GpuRun, Outcome};
-pub(crate) use pace::Pace;
+pub use pace::Pace;
 pub use plan::{Inputs, Plan};
 pub use run::check;
 pub(crate) use run::check_estimates;

@@ -8,31 +8,40 @@ use warplab::DeviceInfo;
 const H100: Pace = Pace { flops: 66.9e12, bytes: 3352e9 };
 /// How many times as long as on an H100 a timed run may take.
 const MOST_SLOWDOWN: f64 = 2.0;
-/// How long one run of a benchmark may take, unless the user has chosen its size.
-const LONGEST_MILLISECONDS: f64 = 1500.0;
+/// Work that could be done in so few seconds is never made smaller.
+const NEGLIGIBLE: f64 = 1e-5;
 
 /// What a card can do in a second.
 #[derive(Clone, Copy)]
-pub(crate) struct Pace {
+pub struct Pace {
     flops: f64,
     bytes: f64,
 }
 
 impl Pace {
+    /// How long one run of a benchmark may take, unless the user has chosen its size.
+    pub const LONGEST_MILLISECONDS: f64 = 1500.0;
+
+    /// At its peaks.
     pub fn of(gpu: &DeviceInfo) -> Self {
         Self { flops: gpu.peak_flops(), bytes: gpu.peak_bandwidth() }
     }
 
     /// Whether the card may be timed at a size that costs `smaller`, in place of one that costs `full`. It does not depend
     /// on the code, so that all times on one card can be compared.
-    pub fn allows(self, smaller: &Cost, full: &Cost) -> bool {
-        self.seconds(smaller) <= MOST_SLOWDOWN * H100.seconds(full)
+    pub fn is_quick_enough(self, smaller: &Cost, full: &Cost) -> bool {
+        self.seconds(smaller) <= NEGLIGIBLE.max(MOST_SLOWDOWN * H100.seconds(full))
     }
 
     /// The milliseconds that `next` would take, if those are too many, for code that took `milliseconds` for `last`.
-    pub fn too_long(self, next: &Cost, last: &Cost, milliseconds: f64) -> Option<f64> {
+    pub fn milliseconds_if_too_long(
+        self,
+        next: &Cost,
+        last: &Cost,
+        milliseconds: f64,
+    ) -> Option<f64> {
         let expected = milliseconds * self.seconds(next) / self.seconds(last);
-        (expected > LONGEST_MILLISECONDS).then_some(expected)
+        (expected > Self::LONGEST_MILLISECONDS).then_some(expected)
     }
 
     fn seconds(self, cost: &Cost) -> f64 {
@@ -63,7 +72,7 @@ mod tests {
         let timed = |pace: Pace| {
             [2048.0, 1024.0, 512.0]
                 .into_iter()
-                .find(|&side| pace.allows(&product(side), &product(2048.0)))
+                .find(|&side| pace.is_quick_enough(&product(side), &product(2048.0)))
         };
         let laptop = Pace { flops: 1.8e12, bytes: 96e9 };
         let unknown = Pace { flops: 0.0, bytes: 0.0 };
@@ -74,8 +83,15 @@ mod tests {
     }
 
     #[test]
+    fn a_tiny_size_stays_on_any_card() {
+        assert!(T4.is_quick_enough(&product(32.0), &product(32.0)));
+    }
+
+    #[test]
     fn a_benchmark_stops_before_a_run_that_would_take_too_long() {
-        let after = |milliseconds| T4.too_long(&product(8192.0), &product(4096.0), milliseconds);
+        let after = |milliseconds| {
+            T4.milliseconds_if_too_long(&product(8192.0), &product(4096.0), milliseconds)
+        };
         assert_eq!([after(100.0), after(300.0)], [None, Some(2400.0)]);
     }
 }

@@ -142,12 +142,14 @@ impl Plan {
         };
         let is_quick = |case: &Case| {
             settings.gpu.as_ref().zip(sizes.timed.as_ref()).is_some_and(|(gpu, full)| {
-                Pace::of(&gpu.info).allows(&task.cost(&case.size), &task.cost(full))
+                Pace::of(&gpu.info).is_quick_enough(&task.cost(&case.size), &task.cost(full))
             })
         };
-        let timed = (sizes.timed.iter().flat_map(|size| sizes.halvings(size.clone())))
+        let possible = (sizes.timed.iter().flat_map(|size| sizes.halvings(size.clone())))
             .map(|size| case(&size, Values::Random, &variant))
-            .find(|case| fits(case) && is_quick(case) && suits_witness(case));
+            .filter(|case| fits(case) && suits_witness(case));
+        // The first that is quick, or else the smallest.
+        let timed = possible.reduce(|case, smaller| if is_quick(&case) { case } else { smaller });
         let plan =
             Self { emulated, on_gpu, timed, variant: inputs.variant.clone(), ..Self::default() };
         if inputs.variant.is_some() {

@@ -22,7 +22,7 @@ const LONG_BYTES: usize = 1024;
 /// A shorter array could equal another of the host's by chance.
 const FEWEST_BYTES: usize = 64;
 
-/// The judge has no sandbox, so a guest must not make it keep more than this, besides the answer.
+/// The judge has no sandbox, so a guest must not make it keep more than this, besides what an answer may take.
 const MOST_KEPT_BYTES: usize = 128 << 20;
 
 /// Stands between a guest and its witness, for one run.
@@ -75,7 +75,6 @@ impl Secret {
     /// `None` unless the case has a secret.
     pub fn of(task: &dyn Task, real: &Case) -> Option<Self> {
         let decoy = real.decoy()?;
-        // Those of the output are only the fewest. A compaction's answer may be as long as its input.
         let Cost { input_bytes, output_bytes, .. } = task.cost(&real.size);
         let arrays = Vec::from_iter(task.inputs(&decoy).into_iter().zip(task.inputs(real)));
         let differing = arrays.iter().filter(|(shown, hidden)| shown != hidden);
@@ -90,6 +89,7 @@ impl Secret {
             reads_input: false,
             restored_bytes: 0,
             kept_bytes: 0,
+            // `output_bytes` is a lower bound: a compaction's answer may be as long as its input.
             most_kept_bytes: MOST_KEPT_BYTES + (2.0 * output_bytes + input_bytes) as usize,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use course_copy::text::{is_same_code, text_of};
+use course_copy::text::text_of;
 use course_copy::{Course, Exercise};
 use lab_schema::Language;
 
@@ -62,7 +62,7 @@ pub fn misplaced(
     let language = if path.ends_with(".cu") { Language::Cuda } else { Language::Rust };
     let own_path = exercise.path_in(language);
     let starter = starter_of(&own_path);
-    if answer.is_some_and(|answer| !is_same_code(answer, &starter, language)) {
+    if answer.is_some_and(|answer| !exercise.is_starter(answer, &starter, language)) {
         return None;
     }
     // The other lab may have a file of that name too. An answer keeps most lines of its own starter.

@@ -54,7 +54,7 @@ fn main() {
         marking::a_leaderboard_has_only_volunteers_and_one_sort_of_time,
         routes::each_gives_everybody_only_what_is_theirs,
         staff::do_what_the_commands_do,
-        staff::are_warned_of_a_lab_that_opens_before_what_it_gives_away_is_over,
+        staff::are_warned_of_a_lab_that_opens_before_what_it_gives_away_closes,
         staff::drop_an_answer_from_later_submissions_too,
         staff::mark_again_what_is_still_in_the_queue,
         staff::give_nobody_the_account_of_one_who_has_left,

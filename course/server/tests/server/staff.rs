@@ -150,12 +150,14 @@ pub fn change_the_roster_and_a_restart_keeps_it() {
     bo.get("/api/me").expect(200, "bo");
 }
 
-pub fn are_warned_of_a_lab_that_opens_before_what_it_gives_away_is_over() {
+pub fn are_warned_of_a_lab_that_opens_before_what_it_gives_away_closes() {
     let warning =
-        "gives away much of lab2-tiled/tile-loop. Students get it with week2, before week1 is over";
-    for (policy, is_warned) in
-        [("", true), ("due = 2998-12-01", false), ("due = 2998-12-01\ncloses = 2999-02-01", true)]
-    {
+        "gives away much of lab2-tiled/tile-loop. Students get it with week2, before week1 closes";
+    for (policy, is_warned) in [
+        ("due = 2998-12-01", true),
+        ("due = 2998-12-01\ncloses = 2998-12-20", false),
+        ("due = 2998-12-01\ncloses = 2999-02-01", true),
+    ] {
         let server = Server::stand_in(&week1(policy), ROSTER);
         let page = server.user("staff").get("/staff/term").expect(200, "Term");
         assert_eq!(

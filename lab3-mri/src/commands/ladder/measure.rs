@@ -24,8 +24,6 @@ use crate::solutions::ladder::RUNGS;
 
 /// The samples, and the side of the cube that the voxels fill.
 const SIZES: [(usize, usize); 3] = [(3072, 32), (2048, 64), (32_768, 128)];
-/// A rung leaves out a size that would take longer than this, going by the size before.
-const PATIENCE_MILLISECONDS: f64 = 2000.0;
 
 pub fn ladder(gpu: &Gpu, seed: u64) -> Result<Option<Figures>> {
     let mut rungs = Vec::new();
@@ -91,7 +89,7 @@ fn time(name: &str, code: Code, gpu: &Gpu, seed: u64) -> warplab::Result<Vec<Run
     let (mut runs, mut milliseconds_per_pair) = (Vec::new(), 0.0);
     for (samples, side) in SIZES {
         let size = size_for(code, samples, side);
-        if milliseconds_per_pair * pairs(&size) > PATIENCE_MILLISECONDS {
+        if milliseconds_per_pair * pairs(&size) > common::check::Pace::LONGEST_MILLISECONDS {
             break;
         }
         let input = input_of(&Case::new(size.clone(), Values::Random, seed))?;
