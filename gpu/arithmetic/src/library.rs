@@ -3,25 +3,16 @@
 
 use std::f64::consts::PI;
 
+// The system's own library would give other last bits on each system, and MinGW's is far off for large angles.
+use libm::{
+    acos, acosh, asin, asinh, atan, atan2, atanh, cbrt, cos, cosh, erf, erfc, exp, exp2, exp10,
+    expm1, hypot, ilogb, lgamma, log, log1p, log2, log10, nextafter, nextafterf, pow, remainder,
+    scalbn, sin, sinh, tan, tanh, tgamma,
+};
+
 use crate::format::{Format, Rounding};
 use crate::operation::{Compute, Operation};
 use crate::types::Type::{self, *};
-
-// Rust's `std` links to the system's mathematics library, but lacks these or overflows in them.
-unsafe extern "C" {
-    safe fn asinh(x: f64) -> f64;
-    safe fn acosh(x: f64) -> f64;
-    safe fn atanh(x: f64) -> f64;
-    safe fn erf(x: f64) -> f64;
-    safe fn erfc(x: f64) -> f64;
-    safe fn lgamma(x: f64) -> f64;
-    safe fn tgamma(x: f64) -> f64;
-    safe fn logb(x: f64) -> f64;
-    safe fn remainder(x: f64, y: f64) -> f64;
-    safe fn scalbn(x: f64, power: i32) -> f64;
-    safe fn nextafter(x: f64, towards: f64) -> f64;
-    safe fn nextafterf(x: f32, towards: f32) -> f32;
-}
 
 /// Finds what an opcode computes from so many sources.
 pub type Decode = fn(&str, usize) -> Option<Operation>;
@@ -179,64 +170,74 @@ fn without_instruction(name: &str) -> Option<Operation> {
     Some(Operation::new(result, sources, run))
 }
 
+/// The exponent, which is -∞ for a zero.
+fn logb(x: f64) -> f64 {
+    match x {
+        0.0 => f64::NEG_INFINITY,
+        _ if x.is_finite() => ilogb(x).into(),
+        _ => x.abs(),
+    }
+}
+
 /// sin(πx), which is exact at the multiples of a half.
 fn sin_pi(x: f64) -> f64 {
     let turn = remainder(x, 2.0);
     match if turn.abs() > 0.5 { 1f64.copysign(turn) - turn } else { turn } {
         0.0 => 0f64.copysign(x),
-        near_zero => (PI * near_zero).sin(),
+        near_zero => sin(PI * near_zero),
     }
 }
 
 /// These are computed in `f64`, and rounded.
 fn mathematical(name: &str, ty: Type) -> Option<Operation> {
     let (sources, run): (&[_], fn(f64, f64) -> f64) = match name {
-        "sin" => (&[ty], |x, _| x.sin()),
-        "cos" => (&[ty], |x, _| x.cos()),
-        "tan" => (&[ty], |x, _| x.tan()),
+        "sin" => (&[ty], |x, _| sin(x)),
+        "cos" => (&[ty], |x, _| cos(x)),
+        "tan" => (&[ty], |x, _| tan(x)),
         "sinpi" => (&[ty], |x, _| sin_pi(x)),
         "cospi" => (&[ty], |x, _| sin_pi(0.5 - remainder(x, 2.0).abs())),
-        "asin" => (&[ty], |x, _| x.asin()),
-        "acos" => (&[ty], |x, _| x.acos()),
-        "atan" => (&[ty], |x, _| x.atan()),
-        "sinh" => (&[ty], |x, _| x.sinh()),
-        "cosh" => (&[ty], |x, _| x.cosh()),
-        "tanh" => (&[ty], |x, _| x.tanh()),
+        "asin" => (&[ty], |x, _| asin(x)),
+        "acos" => (&[ty], |x, _| acos(x)),
+        "atan" => (&[ty], |x, _| atan(x)),
+        "sinh" => (&[ty], |x, _| sinh(x)),
+        "cosh" => (&[ty], |x, _| cosh(x)),
+        "tanh" => (&[ty], |x, _| tanh(x)),
         "asinh" => (&[ty], |x, _| asinh(x)),
-        "acosh" => (&[ty], |x, _| acosh(x)),
+        // The library's gives a number for some that are negative.
+        "acosh" => (&[ty], |x, _| if x < 1.0 { f64::NAN } else { acosh(x) }),
         "atanh" => (&[ty], |x, _| atanh(x)),
-        "exp" => (&[ty], |x, _| x.exp()),
-        "exp2" => (&[ty], |x, _| x.exp2()),
-        "exp10" => (&[ty], |x, _| 10f64.powf(x)),
-        "expm1" => (&[ty], |x, _| x.exp_m1()),
-        "log" => (&[ty], |x, _| x.ln()),
-        "log2" => (&[ty], |x, _| x.log2()),
-        "log10" => (&[ty], |x, _| x.log10()),
-        "log1p" => (&[ty], |x, _| x.ln_1p()),
+        "exp" => (&[ty], |x, _| exp(x)),
+        "exp2" => (&[ty], |x, _| exp2(x)),
+        "exp10" => (&[ty], |x, _| exp10(x)),
+        "expm1" => (&[ty], |x, _| expm1(x)),
+        "log" => (&[ty], |x, _| log(x)),
+        "log2" => (&[ty], |x, _| log2(x)),
+        "log10" => (&[ty], |x, _| log10(x)),
+        "log1p" => (&[ty], |x, _| log1p(x)),
         "logb" => (&[ty], |x, _| logb(x)),
         "rsqrt" => (&[ty], |x, _| x.sqrt().recip()),
-        "cbrt" => (&[ty], |x, _| x.cbrt()),
-        "rcbrt" => (&[ty], |x, _| x.cbrt().recip()),
+        "cbrt" => (&[ty], |x, _| cbrt(x)),
+        "rcbrt" => (&[ty], |x, _| cbrt(x).recip()),
         "erf" => (&[ty], |x, _| erf(x)),
         "erfc" => (&[ty], |x, _| erfc(x)),
         "lgamma" => (&[ty], |x, _| lgamma(x)),
         "tgamma" => (&[ty], |x, _| tgamma(x)),
         "round" => (&[ty], |x, _| x.round()),
-        "atan2" => (&[ty; 2], |y, x| y.atan2(x)),
-        "pow" => (&[ty; 2], |x, y| x.powf(y)),
-        "hypot" => (&[ty; 2], |x, y| x.hypot(y)),
+        "atan2" => (&[ty; 2], |y, x| atan2(y, x)),
+        "pow" => (&[ty; 2], |x, y| pow(x, y)),
+        "hypot" => (&[ty; 2], |x, y| hypot(x, y)),
         // The length itself could overflow.
-        "rhypot" => (&[ty; 2], |x, y| 0.5 / (0.5 * x).hypot(0.5 * y)),
+        "rhypot" => (&[ty; 2], |x, y| 0.5 / hypot(0.5 * x, 0.5 * y)),
         "fmod" => (&[ty; 2], |x, y| x % y),
         "remainder" => (&[ty; 2], |x, y| remainder(x, y)),
         "fdim" => (&[ty; 2], |x, y| if x <= y { 0.0 } else { x - y }),
-        "powi" => (&[ty, S32], |x, n| x.powf(n)),
+        "powi" => (&[ty, S32], |x, n| pow(x, n)),
         "ldexp" | "scalbn" => (&[ty, S32], |x, n| scalbn(x, n as i32)),
         _ => return to_integer(name, ty),
     };
     let (format, second_is_int) = (Format::of(ty), sources.get(1) == Some(&S32));
     Some(Operation::new(ty, sources, move |a, b, _| {
-        // The system's functions may treat a signalling NaN apart, and a GPU's do not.
+        // The library's functions may treat a signalling NaN apart, and a GPU's do not.
         let value = |bits| if format.is_nan(bits) { f64::NAN } else { format.value(bits) };
         let second = if second_is_int { f64::from(b as i32) } else { value(b) };
         format.round(run(value(a), second), Rounding::Nearest)
