@@ -22,8 +22,9 @@ use crate::completions::names::Names;
 
 #[derive(Args)]
 // The further files stand between the name and the `--`, although their options are declared after both.
-#[command(mut_arg("more_files", |files| files.index(2)), mut_arg("arguments", |rest| rest.index(3)))]
 #[command(mut_arg("name", |name| name.index(1).add(Names::EXERCISES.or_levels().or_files().completer())))]
+// Each change moves its argument to the end. If that is not where `arguments` stands, clap takes options for files.
+#[command(mut_arg("more_files", |files| files.index(2)), mut_arg("arguments", |rest| rest.index(3)))]
 pub struct Run {
     #[command(flatten)]
     choice: Choice,
@@ -238,4 +239,26 @@ fn ask(playground: &Path, request: &Request) -> Result<ExitCode> {
     let status = Command::new(playground).arg(serde_json::to_string(request)?).status();
     let status = status.with_context(|| format!("cannot run {}", playground.display()))?;
     Ok(ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(2)))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::FromArgMatches;
+
+    use super::*;
+
+    #[test]
+    fn all_words_after_the_dashes_are_the_programs() {
+        for files in [0, 1, 2] {
+            let rest = ["--size", "16", "--strict", "bench"];
+            let words =
+                [&["run", "main.cu"][..], &["more.cu"].repeat(files), &["--"], &rest].concat();
+            let matches = Run::augment_args(clap::Command::new("run")).get_matches_from(words);
+            let Run { choice, cuda, .. } = Run::from_arg_matches(&matches).unwrap();
+            assert_eq!(
+                (cuda.more_files.len(), choice.arguments),
+                (files, rest.map(String::from).into())
+            );
+        }
+    }
 }
