@@ -48,7 +48,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
                 Handover::new(&built.out_dir, Path::new(&source).strip_prefix(&exercise.lab)?)
                     .folder()
                     .join(PTX_FILES[1]);
-            ensure!(path.is_file(), "{source} has no kernel of its own");
+            ensure!(path.is_file(), "{source} has no kernel of its own, and `asm` shows only Rust");
             read(&path)
         })?,
     };

@@ -7,7 +7,8 @@
 
 #include "given/device_query.cuh"
 
-// Fills in the properties of `device`, which may be the emulator or any GPU.
+// Fills in the properties of `device`, which may be the emulator or any GPU. The fields of
+// `Properties` are in src/given/device_query.cuh.
 extern "C" cudaError_t query(int device, Properties* properties) {
     cudaDeviceProp found;
     CHECK(cudaGetDeviceProperties(&found, device));

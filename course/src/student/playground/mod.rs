@@ -72,7 +72,7 @@ impl Subject {
             let advice = match in_playground.is_file() {
                 true => format!("did you mean {}?", from_here(&in_playground).display()),
                 false if is_cuda => "`cargo lab new NAME --cuda` writes one".to_owned(),
-                false => "`cargo lab new NAME` writes one".to_owned(),
+                false => "`cargo lab new NAME --rust` writes one".to_owned(),
             };
             bail!("there is no file {name}; {advice}");
         }
