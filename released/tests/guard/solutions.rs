@@ -41,7 +41,7 @@ fn each_is_right_in_the_students_place() -> Result<()> {
 #[test]
 #[ignore = "needs git's history"]
 fn a_released_starter_is_still_known_for_one() -> Result<()> {
-    let course = course_copy::Course::open(&released::repository())?;
+    let course = course_copy::Course::open(released::repository())?;
     for_each_release(|today, release, _| {
         let mut faults = Vec::new();
         for exercise in &course.exercises {
