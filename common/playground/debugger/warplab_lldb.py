@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import lldb  # type: ignore[import-not-found]
+import lldb  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import warplab_table as shared
 
 
