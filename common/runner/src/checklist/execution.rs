@@ -67,7 +67,7 @@ pub fn little_divergence(evidence: &Evidence<'_>) -> Mark {
 pub fn occupancy(outcome: &Outcome<'_>, evidence: Option<&Evidence<'_>>) -> Mark {
     evidence.and_then(has_no_grid).unwrap_or_else(|| {
         match outcome.gpu.as_ref().map(|gpu| &gpu.timed) {
-            None => Mark::new(State::Unknown, "it is judged from a timed run, which takes a GPU"),
+            None => Mark::new(State::Unknown, "it takes a timed run, which only a GPU can make"),
             Some(None) => {
                 Mark::new(State::Unknown, "it is measured in a timed run, and there was none")
             }
