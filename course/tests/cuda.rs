@@ -97,6 +97,44 @@ fn commands_follow_the_language_and_each_language_has_its_own_hints() {
 }
 
 #[test]
+fn pack_lists_the_students_own_work_and_no_starter() {
+    let scratch = tempfile::tempdir().unwrap();
+    let student = instructor(scratch.path()).hand_out(&scratch.path().join("student"), "");
+    assert!(student.lab("pack").contains("You have not changed any starter"));
+    student.lab("cuda tile-loop");
+    student.replace(OWN, "#error TODO", "mine();");
+    let said = student.lab("pack");
+    assert!(said.contains(&format!("not checked  {OWN}")) && !said.contains(".rs"), "{said}");
+}
+
+#[test]
+fn the_debugger_refuses_cpp_before_it_builds_anything() {
+    let scratch = tempfile::tempdir().unwrap();
+    let student = instructor(scratch.path());
+    student.lab("language cuda");
+    let (status, said) = student.try_lab("debug tile-loop");
+    assert!(status == 2 && said.contains("`--rust` debugs the Rust file"), "{said}");
+}
+
+#[test]
+fn asm_shows_cpp_beside_its_lines() {
+    // The second has host code, which launches a template.
+    for (exercise, kernel) in [("tile-loop", "tiled_product"), ("register-tiles", "<")] {
+        let (status, said) = origin().try_lab(&format!("asm {exercise} --cuda --solution"));
+        if said.contains("cargo lab setup --cuda") {
+            return println!("skipped: {said}");
+        }
+        let has =
+            |words: [&str; 2]| said.lines().any(|line| words.iter().all(|one| line.contains(one)));
+        assert!(status == 0 && has(["bar.sync", "__syncthreads"]), "{said}");
+        assert!(said.lines().any(|line| !line.starts_with(' ') && line.contains(kernel)), "{said}");
+    }
+    let scratch = tempfile::tempdir().unwrap();
+    let (status, said) = instructor(scratch.path()).try_lab("asm tile-loop --cuda");
+    assert!(status == 2 && said.contains("basic.cu is not finished"), "{said}");
+}
+
+#[test]
 fn an_update_carries_a_new_starter_into_the_students_copies() {
     let scratch = tempfile::tempdir().unwrap();
     let instructor = instructor(scratch.path());

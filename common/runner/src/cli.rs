@@ -15,6 +15,8 @@ use lab_task::{Size, Values};
 /// `solutions` to run the course's code in place of yours.
 #[derive(Parser)]
 #[command(
+    // A report's options for a replay may repeat those that `cargo lab` gives.
+    args_override_self = true,
     after_help = "Exit status: 1 if an exercise failed; 2 for bad usage, bad input or a missing GPU; else 0."
 )]
 pub struct Cli<C: Subcommand> {
@@ -118,7 +120,7 @@ pub struct Options {
     #[arg(long, env = "WARPLAB_JSON_FILE", value_name = "FILE")]
     pub json_file: Option<PathBuf>,
 
-    /// On a GPU, leave out the large sizes and the timing: for running under a sanitizer
+    /// Leave out the large sizes and all times, and record no verdict: for running under a sanitizer
     #[arg(long)]
     pub small: bool,
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::Result;
-use lab_schema::catalog::{as_cuda, module_name};
+use lab_schema::catalog::{as_cuda, cpp_macro};
 use lab_schema::course_root;
 use warplab::cpp::{Options, Source};
 
@@ -21,8 +21,7 @@ fn src_of(exercise: &Exercise) -> PathBuf {
 
 /// What its files are compiled with.
 pub fn options(exercise: &Exercise) -> Options {
-    let own_macro = format!("EXERCISE_{}", module_name(exercise.name).to_uppercase());
-    Options { include_folders: vec![src_of(exercise)], definitions: vec![own_macro] }
+    Options { include_folders: vec![src_of(exercise)], definitions: vec![cpp_macro(exercise.name)] }
 }
 
 /// Each Rust file that the exercise needs, with its twin in C++ where that lies beside `source`.

@@ -90,6 +90,11 @@ pub fn module_name(exercise: &str) -> String {
     exercise.to_lowercase().replace('-', "_")
 }
 
+/// The macro that is defined while this exercise's C++ is compiled.
+pub fn cpp_macro(exercise: &str) -> String {
+    format!("EXERCISE_{}", module_name(exercise).to_uppercase())
+}
+
 impl Catalog {
     /// Its name in a lab's folder.
     pub const FILE: &str = "exercises.toml";

@@ -109,7 +109,11 @@ fn run(program: &dyn Runnable, options: &RunOptions, say: &mut dyn FnMut(&str)) 
             say(&format!("{}: {}", lab.name, outcome.what_ran));
         } else {
             outcome.what_ran += &format!(" and on {gpu}");
-            say(&format!("\nThe emulator found no fault, so the program runs again, on {gpu}."));
+            let why = match outcome.report.unsupported {
+                Some(_) => "The emulator could not check all of it",
+                None => "The emulator found no fault",
+            };
+            say(&format!("\n{why}, so the program runs again, on {gpu}."));
         }
         let mut command = program.on_gpu(card.sm_version())?;
         let status = command.env(BACKEND, "gpu").status().context("cannot start the program")?;

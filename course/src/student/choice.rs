@@ -114,19 +114,26 @@ impl WhichCode {
         if self.is_cuda() { as_cuda(&rust) } else { rust }
     }
 
-    /// The options with which the lab's program runs it.
-    pub fn arguments(self, course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
-        let mut arguments = vec!["--exercise".to_owned(), exercise.name.clone()];
+    /// Fails if this copy of the course lacks a solution, or a file in C++.
+    pub fn require_file(self, course: &Course, exercise: &Exercise) -> Result<()> {
         if self.solution {
             course.require_solutions(&exercise.lab)?;
         }
+        let repair = match self.solution {
+            true => "this exercise has no solution in C++".to_owned(),
+            false => format!("`cargo lab cuda {}` writes its starter", exercise.id()),
+        };
+        let path = self.path(exercise);
+        ensure!(!self.is_cuda() || course.has(&path), "there is no {path}; {repair}");
+        Ok(())
+    }
+
+    /// The options with which the lab's program runs it.
+    pub fn arguments(self, course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
+        let mut arguments = vec!["--exercise".to_owned(), exercise.name.clone()];
+        self.require_file(course, exercise)?;
         if self.is_cuda() {
-            let (path, id) = (course.root.join(self.path(exercise)), exercise.id());
-            let repair = match self.solution {
-                true => "this exercise has no solution in C++".to_owned(),
-                false => format!("`cargo lab cuda {id}` writes its starter"),
-            };
-            ensure!(path.is_file(), "there is no {}; {repair}", self.path(exercise));
+            let path = course.root.join(self.path(exercise));
             // Reports show the path as it is given.
             let short = path.strip_prefix(env::current_dir()?).unwrap_or(&path);
             arguments.extend(["--cuda".to_owned(), short.to_string_lossy().into_owned()]);

@@ -8,18 +8,16 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use course_copy::cargo::Build;
-use course_copy::{Course, Exercise, release};
+use course_copy::{Course, Exercise};
 use lab_schema::catalog::as_cuda;
 use lab_schema::progress::Progress;
 use lab_schema::report::Report;
 use lab_schema::saves::on_each_save;
-use lab_schema::stored::digest;
 use lab_schema::terminal::{print, style_of};
 use lab_schema::{Code, Language, Level, Status};
 
 use super::choice::{Choice, CodeFlags, WhichLanguage};
-use super::cuda;
-use super::progress::{digest_of, is_provisional, status_of};
+use super::progress::{digest_of, is_edited, is_provisional, status_of};
 
 const BOLD: Style = Style::new().bold();
 
@@ -107,16 +105,6 @@ pub fn run(course: &Course, choice: &Choice) -> Result<ExitCode> {
 
 fn own(language: WhichLanguage) -> CodeFlags {
     CodeFlags { solution: false, language }
-}
-
-fn is_edited(course: &Course, exercise: &Exercise, language: Language) -> bool {
-    match language {
-        Language::Cuda => cuda::is_started(course, exercise),
-        Language::Rust => {
-            release::original(course, &exercise.path()).map(|bytes| digest(&bytes))
-                != digest_of(course, exercise, language)
-        }
-    }
 }
 
 pub fn list(course: &Course, checks_first: bool, flags: WhichLanguage) -> Result<()> {

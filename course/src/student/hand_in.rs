@@ -12,10 +12,10 @@ use course_copy::{Course, Exercise};
 use lab_schema::progress::Progress;
 use lab_schema::stored::{self, Format};
 use lab_schema::terminal::print;
-use lab_schema::{Language, output};
+use lab_schema::{Language, Status, output};
 
 use super::cuda;
-use super::progress::status_of;
+use super::progress::{is_edited, status_of};
 use crate::completions::names;
 
 #[derive(Args)]
@@ -44,8 +44,12 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
             let status = match course.read(&path) {
                 Ok(bytes) => {
                     files.insert(path.clone(), bytes);
-                    status_of(&progress, course, exercise, language)
-                        .map_or("not checked".to_owned(), |status| status.to_string())
+                    match status_of(&progress, course, exercise, language) {
+                        Some(Status::Passed) => Status::Passed.to_string(),
+                        // Starters would bury the student's own work.
+                        _ if !is_edited(course, exercise, language) => return,
+                        status => status.map_or("not checked".to_owned(), |one| one.to_string()),
+                    }
                 }
                 Err(_) => "MISSING".to_owned(),
             };
@@ -60,12 +64,15 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
     // Several exercises may share one file.
     let mut seen = HashSet::new();
     lines.retain(|line| seen.insert(line.clone()));
+    if lines.is_empty() {
+        lines.push("You have not changed any starter yet.".to_owned());
+    }
     let bytes = archive::encode_for(&options.archive, &files)
         .context("the archive's name must end in .zip or .tar.gz")??;
     output::check_for(&options.archive, archive::WRITTEN)?;
     output::write(&options.archive, &bytes)?;
     print(&format!(
-        "{}\nHand in {}. Only these files are marked.",
+        "{}\nHand in {}. It has your exercise files, and no others.",
         lines.join("\n"),
         options.archive.display()
     ));

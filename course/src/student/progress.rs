@@ -2,10 +2,12 @@
 
 use std::sync::LazyLock;
 
-use course_copy::{Course, Exercise, tools};
+use course_copy::{Course, Exercise, release, tools};
 use lab_schema::progress::Progress;
 use lab_schema::stored::digest;
 use lab_schema::{Language, Status};
+
+use super::cuda;
 
 static HAS_RUST_SRC: LazyLock<bool> =
     LazyLock::new(|| warplab_build::find_rust_src(&tools::rustc()).is_some());
@@ -32,6 +34,17 @@ pub fn is_provisional(
 ) -> bool {
     progress.is_provisional(&language.key(exercise.id()))
         && status_of(progress, course, exercise, language).is_some()
+}
+
+/// Whether the exercise's file is no longer its starter.
+pub fn is_edited(course: &Course, exercise: &Exercise, language: Language) -> bool {
+    match language {
+        Language::Cuda => cuda::is_started(course, exercise),
+        Language::Rust => {
+            release::original(course, &exercise.path()).map(|bytes| digest(&bytes))
+                != digest_of(course, exercise, language)
+        }
+    }
 }
 
 pub fn digest_of(course: &Course, exercise: &Exercise, language: Language) -> Option<String> {

@@ -53,8 +53,8 @@ impl<'a> Unit<'a> {
         Self { name, text, arch, include_folders: &[], definitions: &[] }
     }
 
-    /// The options that both compilers spell alike.
-    pub(crate) fn options(&self) -> Vec<String> {
+    /// The options that NVRTC, nvcc and clang spell alike.
+    pub fn options(&self) -> Vec<String> {
         let folders = self.include_folders.iter().map(|folder| format!("-I{}", folder.display()));
         let macros = self.definitions.iter().map(|definition| format!("-D{definition}"));
         folders.chain(macros).chain(["-std=c++17".to_owned()]).collect()

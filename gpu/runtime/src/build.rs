@@ -19,7 +19,7 @@ const SHIM: &str = include_str!("shim.c");
 const DEVICE_CODE_TO_EMULATE: [&str; 2] = ["-lineinfo", "--no-compress"];
 /// Optimised device code drops accesses, and with them faults.
 const EVERY_ACCESS: [&str; 2] = ["-Xcicc", "-O0"];
-/// Ampere's. With a later one, CUB moves data with Hopper's tensor memory accelerator, which the emulator lacks.
+/// Ampere's. With a later one, CUB uses more of Hopper's instructions than the emulator has.
 const ARCHITECTURE_TO_EMULATE: &str = "-arch=compute_80";
 /// For the lines of the host's calls.
 const LINE_TABLES: &str = "-Xcompiler=-g1,-gdwarf-4";

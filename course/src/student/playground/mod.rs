@@ -20,6 +20,8 @@ use super::choice::{Choice, CodeFlags, WhichCode, WhichLanguage};
 use super::daily::{self, Track};
 use crate::completions::names::Names;
 
+const ONLY_RUST: &str = "a debugger can stop only in Rust. In C++, `printf` works in kernels";
+
 #[derive(Args)]
 // The further files stand between the name and the `--`, although their options are declared after both.
 #[command(mut_arg("name", |name| name.index(1).add(Names::EXERCISES.or_levels().or_files().completer())))]
@@ -47,6 +49,9 @@ pub struct Debug {
     /// Use the course's code in place of yours
     #[arg(long)]
     solution: bool,
+    /// Debug the exercise's .rs file, although you take the course in C++
+    #[arg(long)]
+    rust: bool,
     /// Options for the lab, such as `-- --values integers`; or a file's own arguments
     #[arg(last = true)]
     arguments: Vec<String>,
@@ -196,11 +201,9 @@ pub fn watch(course: &Course, name: Option<&str>, track: &Track) -> Result<ExitC
 }
 
 pub fn debug(course: &Course, debug: Debug) -> Result<ExitCode> {
-    let Debug { name, options, size, solution, arguments } = debug;
+    let Debug { name, options, size, solution, rust, arguments } = debug;
     match Subject::of(course, &name)? {
-        Subject::CudaProgram(_) => {
-            bail!("the debugger is for Rust; in C++, `printf` works in kernels")
-        }
+        Subject::CudaProgram(_) => bail!(ONLY_RUST),
         Subject::Program(file) => {
             ensure!(
                 !solution && size.is_none(),
@@ -213,9 +216,8 @@ pub fn debug(course: &Course, debug: Debug) -> Result<ExitCode> {
         Subject::Exercises(name, language) => {
             let exercise = course.exercise(&name)?;
             let code = WhichCode { solution, language: Language::Rust };
-            if WhichLanguage::default().or(language).of(course, exercise) == Language::Cuda {
-                eprintln!("warning: a debugger can stop only in Rust, so this runs the Rust file");
-            }
+            let chosen = WhichLanguage { rust, cuda: false }.or(language).of(course, exercise);
+            ensure!(chosen == Language::Rust, "{ONLY_RUST}, and `--rust` debugs the Rust file");
             let mut for_lab = code.arguments(course, exercise)?;
             for_lab.push("--in-process".to_owned());
             for_lab.extend(size.map(|size| format!("--size={size}")));

@@ -62,7 +62,7 @@ pub fn all() -> Vec<Attempt> {
         with(
             "wrong-direction",
             ("cudaMemcpyDeviceToHost", "cudaMemcpyHostToDevice"),
-            Fails(Kind::Panic, "the destination must be device memory"),
+            Fails(Kind::Panic, "so this copy is `cudaMemcpyDeviceToHost`"),
         ),
         with(
             "device-pointer",

@@ -15,6 +15,8 @@ const DEVICE_TO_HOST: u32 = 2;
 pub const DEVICE_TO_DEVICE: u32 = 3;
 const INFERRED: u32 = 4;
 
+const ALLOCATE: &str = ". Device memory comes from `cudaMalloc`";
+
 /// `cudaMemcpy3DParms`.
 #[repr(C)]
 pub struct Copy3d {
@@ -66,6 +68,15 @@ impl Extent {
     }
 }
 
+/// For a copy whose direction asks for device memory on a side that is the host's.
+fn advice_on_direction(sides: [Pitched; 2]) -> &'static str {
+    match sides.map(|side| is_device_address(side.address)) {
+        [true, false] => ". The destination comes first, so this copy is `cudaMemcpyHostToDevice`",
+        [false, true] => ". The destination comes first, so this copy is `cudaMemcpyDeviceToHost`",
+        _ => ALLOCATE,
+    }
+}
+
 impl Call<'_> {
     pub fn copy(
         &mut self,
@@ -108,9 +119,10 @@ impl Call<'_> {
         let [to, from] = sides;
         let to_device = matches!(direction, HOST_TO_DEVICE | DEVICE_TO_DEVICE);
         let from_device = matches!(direction, DEVICE_TO_HOST | DEVICE_TO_DEVICE);
+        let advice = advice_on_direction(sides);
         let kinds = [
-            self.check_side("destination", to, extent, to_device)?,
-            self.check_side("source", from, extent, from_device)?,
+            self.check_side("destination", to, extent, to_device.then_some(advice))?,
+            self.check_side("source", from, extent, from_device.then_some(advice))?,
         ];
         let plain = self.stream(0)?.id;
         self.device.as_one_copy(|device| {
@@ -141,13 +153,14 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// The kind of memory that one side of a copy is in; `None` for pageable host memory.
+    /// The kind of memory that one side of a copy is in; `None` for pageable host memory. If it must be on
+    /// the device, `advice` is what to say where it is not.
     fn check_side(
         &mut self,
         which: &str,
         side: Pitched,
         extent: Extent,
-        is_on_device: bool,
+        advice: Option<&str>,
     ) -> Outcome<Option<MemoryKind>> {
         if extent.x > side.pitch {
             let reason =
@@ -164,7 +177,9 @@ impl Call<'_> {
             Some((kind, _)) => return Ok(Some(kind)),
             None if side.address == 0 => "is null".to_owned(),
             None if is_device_address(side.address) => "is in no live allocation".to_owned(),
-            None if is_on_device => "must be device memory here, and is the host's".to_owned(),
+            None if let Some(advice) = advice => {
+                format!("must be device memory here, and is the host's{advice}")
+            }
             None if isize::try_from(len).is_err() => format!("cannot have {len} bytes"),
             None => match heap::room_at(side.address).filter(|&room| len > room) {
                 Some(room) => return Err(self.report_overrun(which, len, room)),
@@ -201,7 +216,7 @@ impl Call<'_> {
             return Ok(());
         }
         require(extent.x <= to.pitch, "a row is longer than the pitch")?;
-        self.check_side("destination", to, extent, true)?;
+        self.check_side("destination", to, extent, Some(ALLOCATE))?;
         for (position, len) in extent.runs(&[to]) {
             self.device.fill(to.at(position), &[value as u8], len, stream)?;
         }
