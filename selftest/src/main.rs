@@ -16,6 +16,8 @@ mod matrices;
 mod mistakes;
 mod sound;
 #[cfg(test)]
+mod timed_sizes;
+#[cfg(test)]
 mod traps;
 mod vectors;
 #[cfg(test)]
@@ -50,7 +52,8 @@ fn main() -> ExitCode {
                 checklist::tests(lab),
                 cpp::tests(lab),
                 counters::tests(),
-                traps::tests(),
+                timed_sizes::tests(),
+                traps::tests(lab),
                 whole_program::tests(lab),
             ];
             common::harness::run(tests.into_iter().flatten().collect())

@@ -39,17 +39,26 @@ pub(crate) fn bounds_checks() -> BoundsChecks {
 pub struct Session {
     backend: Backend,
     dry: Option<Dry>,
+    interpreting: Option<Interpreting>,
     _exclusive: MutexGuard<'static, ()>,
 }
 
-/// Ends a dry session. It holds how Rust kernels ran before that.
-struct Dry(Interpreted);
+/// Ends a dry session.
+struct Dry;
 
 impl Drop for Dry {
     fn drop(&mut self) {
         device().finish();
         sample::stop(&mut device());
         pretend(None);
+    }
+}
+
+/// Ends a session that interprets Rust kernels. It holds how they ran before that.
+struct Interpreting(Interpreted);
+
+impl Drop for Interpreting {
+    fn drop(&mut self) {
         interpreted::replace(self.0.take());
     }
 }
@@ -62,12 +71,20 @@ impl Session {
         Ok(session)
     }
 
+    /// The same, with each Rust kernel run from the PTX that a GPU would time.
+    pub fn interpreted(config: Config, ptx: RustPtx) -> Result<Self> {
+        let mut session = Self::emulated(config)?;
+        let before = interpreted::replace(Some((ptx, BTreeMap::new())));
+        session.interpreting = Some(Interpreting(before));
+        Ok(session)
+    }
+
     /// A run that only [estimates](crate::estimate()) times. The emulator says that it has the SMs of `card`, and runs
     /// a sample of each launch from its PTX, so no result means anything.
     pub fn dry(card: &'static Card, ptx: RustPtx) -> Result<Self> {
         let config = Config { is_dry: true, memory_bytes: 64 << 30, ..Config::default() };
-        let mut session = Self::emulated(config)?;
-        session.dry = Some(Dry(interpreted::replace(Some((ptx, BTreeMap::new())))));
+        let mut session = Self::interpreted(config, ptx)?;
+        session.dry = Some(Dry);
         pretend(Some(card));
         sample::start(&mut device(), card, sample::Mode::Dry);
         Ok(session)
@@ -97,7 +114,7 @@ impl Session {
         // Making a GPU's context takes most of a second, so it is kept for the next session.
         std::mem::forget(Context::new(Device::get_device(ordinal)?)?);
         beside::give_up(&mut device(), "the program starts sessions of its own");
-        Ok(Self { backend, dry: None, _exclusive: exclusive })
+        Ok(Self { backend, dry: None, interpreting: None, _exclusive: exclusive })
     }
 
     /// Chooses the build for later launches on a GPU.

@@ -1,4 +1,4 @@
-//! Every device function, with the same assertions in the emulator and on a GPU.
+//! Every device function, with the same assertions in the emulator, through its PTX, and on a GPU.
 
 mod atomics;
 mod bulk_copies;
@@ -18,7 +18,7 @@ mod warps;
 
 use anyhow::ensure;
 use common::Lab;
-use common::harness::{Skipped, Test};
+use common::harness::{Skipped, Test, ptx_of};
 use warplab::emulator::Config;
 use warplab::{BoundsChecks, Error, Session};
 
@@ -59,11 +59,12 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
         .flat_map(|(arch, checks)| checks.into_iter().map(move |check| (arch, check)));
     let tests = checks.flat_map(|(arch, (name, check))| {
         let emulated = Test::new(format!("function::{name}::in_the_emulator"), move || {
-            let session = Session::emulated(Config::default()).map_err(Error::into_anyhow)?;
-            let result = check();
-            let findings = session.finish().findings;
-            ensure!(findings.is_empty(), "{findings:#?}");
-            result.map_err(Error::into_anyhow)
+            has_no_finding(Session::emulated(Config::default()), check)
+        });
+        // On a GPU, most of these functions are other code than in the emulator.
+        let through_ptx = Test::skippable(format!("function::{name}::through_ptx"), move || {
+            let run = |ptx| has_no_finding(Session::interpreted(Config::default(), ptx), check);
+            ptx_of(lab).map_or_else(|skipped| Ok(Some(skipped)), |ptx| run(ptx).map(|()| None))
         });
         let on_gpu = Test::on_gpu(lab, format!("function::{name}::on_a_gpu"), move |settings| {
             if settings.gpu.is_some_and(|gpu| !gpu.info.runs(arch)) {
@@ -74,7 +75,7 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
             }
             Ok(None)
         });
-        [emulated, on_gpu]
+        [emulated, through_ptx, on_gpu]
     });
     let misuses = [
         structs::MISUSES,
@@ -85,6 +86,17 @@ pub fn tests(lab: &'static Lab) -> Vec<Test> {
     ]
     .concat();
     tests.chain(misuses.into_iter().map(is_found)).chain(rings::faults()).collect()
+}
+
+fn has_no_finding(
+    session: warplab::Result<Session>,
+    check: fn() -> warplab::Result<()>,
+) -> anyhow::Result<()> {
+    let session = session.map_err(Error::into_anyhow)?;
+    let result = check();
+    let findings = session.finish().findings;
+    ensure!(findings.is_empty(), "{findings:#?}");
+    result.map_err(Error::into_anyhow)
 }
 
 fn is_found((name, words, code): Misuse) -> Test {

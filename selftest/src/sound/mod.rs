@@ -3,7 +3,7 @@
 mod atomic_sum;
 mod chained_scan;
 mod last_block_finishes;
-mod long_dot_products;
+pub mod long_dot_products;
 mod neighbouring_bytes;
 pub mod one_word_for_all;
 mod other_waits;

@@ -6,12 +6,12 @@ mod kernels;
 use std::fs;
 
 use anyhow::{Context, ensure};
-use common::harness::{Skipped, Test};
+use common::Lab;
+use common::harness::{Test, ptx_of};
 use warplab::emulator::{Config, Report};
 use warplab::prelude::DeviceBuffer;
-use warplab::{Error, Launch, Session};
+use warplab::{Error, Launch, RustPtx, Session};
 
-const FOLDER: &str = concat!(env!("OUT_DIR"), "/kernels/src/traps");
 const TIMED: &str = "kernels.rs/fast.ptx";
 
 /// A name, a kernel, and how often each of some texts must occur in that kernel's PTX.
@@ -82,9 +82,9 @@ const TRAPS: [Trap; 15] = [
     ),
 ];
 
-pub fn tests() -> Vec<Test> {
+pub fn tests(lab: &'static Lab) -> Vec<Test> {
     let counted = TRAPS.map(|(name, kernel, counts)| {
-        on_ptx(name, TIMED, move |ptx| {
+        on_ptx(lab, name, TIMED, move |ptx| {
             let entry = entry(ptx, kernel)?;
             for &(text, expected) in counts {
                 let found = entry.matches(text).count();
@@ -106,7 +106,7 @@ pub fn tests() -> Vec<Test> {
         })
     });
     let others = [
-        on_ptx("plain_loops_keep_arrays_in_registers", "arrays.rs/fast.ptx", |ptx| {
+        on_ptx(lab, "plain_loops_keep_arrays_in_registers", "arrays.rs/fast.ptx", |ptx| {
             for kernel in [
                 "by_index",
                 "by_iterator",
@@ -125,12 +125,12 @@ pub fn tests() -> Vec<Test> {
             }
             Ok(())
         }),
-        on_ptx("a_loop_over_no_array_is_not_written_out", "arrays.rs/fast.ptx", |ptx| {
+        on_ptx(lab, "a_loop_over_no_array_is_not_written_out", "arrays.rs/fast.ptx", |ptx| {
             let sines = entry(ptx, "without_an_array")?.matches("sin.approx").count();
             ensure!(sines == 32, "the loop's body stands {} times", sines / 32);
             Ok(())
         }),
-        on_ptx("debug_info_is_only_line_numbers", TIMED, |ptx| {
+        on_ptx(lab, "debug_info_is_only_line_numbers", TIMED, |ptx| {
             ensure!(ptx.contains("\"selftest/src/traps/kernels.rs\"") && ptx.contains("\t.loc\t"));
             ensure!(
                 ptx.contains(".target sm_70\n") && !ptx.contains(".debug_info"),
@@ -138,7 +138,7 @@ pub fn tests() -> Vec<Test> {
             );
             Ok(())
         }),
-        on_ptx("an_entry_starts_on_its_signatures_line", TIMED, |ptx| {
+        on_ptx(lab, "an_entry_starts_on_its_signatures_line", TIMED, |ptx| {
             let kernel = "barrier_between_two_guards(";
             let line = include_str!("kernels.rs").lines().position(|line| line.contains(kernel));
             let (_, code) = ptx.split_once(&format!(".entry {kernel}")).context("no such entry")?;
@@ -148,9 +148,12 @@ pub fn tests() -> Vec<Test> {
             ensure!(found == line.map(|line| line + 1), "{first}");
             Ok(())
         }),
-        on_ptx("only_the_checked_build_checks_bounds", "kernels.rs/checked.ptx", |ptx| {
+        on_ptx(lab, "the_timed_build_checks_no_bounds", TIMED, |ptx| {
+            ensure!(!ptx.contains("__assertfail"));
+            Ok(())
+        }),
+        on_ptx(lab, "the_checked_build_checks_bounds", "kernels.rs/checked.ptx", |ptx| {
             ensure!(entry(ptx, "buffers_in_a_struct")?.contains("__assertfail"));
-            ensure!(!fs::read_to_string(format!("{FOLDER}/{TIMED}"))?.contains("__assertfail"));
             ensure!(entry(ptx, "barrier_between_two_guards")?.matches("bar.sync").count() == 1);
             Ok(())
         }),
@@ -189,17 +192,18 @@ fn requests(run: fn(Launch<'_>) -> warplab::Result<()>) -> anyhow::Result<[(u64,
 }
 
 fn on_ptx(
+    lab: &'static Lab,
     name: &str,
     file: &'static str,
     check: impl FnOnce(&str) -> anyhow::Result<()> + Send + 'static,
 ) -> Test {
     Test::skippable(format!("ptx::{name}"), move || {
-        if !cfg!(has_gpu_code) {
-            return Ok(Some(Skipped(
-                "needs PTX, and so `rust-src`: run `cargo lab setup`".to_owned(),
-            )));
-        }
-        check(&fs::read_to_string(format!("{FOLDER}/{file}"))?).map(|()| None)
+        let out_dir = match ptx_of(lab) {
+            Ok(RustPtx::Built(folder)) => folder,
+            Ok(RustPtx::Embedded) => env!("OUT_DIR").into(),
+            Err(skipped) => return Ok(Some(skipped)),
+        };
+        check(&fs::read_to_string(out_dir.join("kernels/src/traps").join(file))?).map(|()| None)
     })
 }
 

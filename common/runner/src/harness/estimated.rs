@@ -16,7 +16,7 @@ use crate::test::{Skipped, Test};
 const PTX_FOLDER: &str = "WARPLAB_PTX_FOLDER";
 
 /// Where the PTX of the lab's Rust kernels is, or why a test that needs it is skipped.
-pub(super) fn ptx_of(lab: &Lab) -> Result<RustPtx, Skipped> {
+pub fn ptx_of(lab: &Lab) -> Result<RustPtx, Skipped> {
     match env::var_os(PTX_FOLDER) {
         Some(folder) => Ok(RustPtx::Built(folder.into())),
         None if lab.has_gpu_code => Ok(RustPtx::Embedded),

@@ -16,7 +16,7 @@ pub(crate) use as_lab::code_of_lab_to_act_as;
 pub use as_lab::{as_students_lab, run_as_lab, run_as_lab_with};
 pub(crate) use attempts::tests_of_attempts;
 pub use backends::settings;
-pub use estimated::with_estimates;
+pub use estimated::{ptx_of, with_estimates};
 pub use exercises::tests_of;
 pub(crate) use twins::tests_of_twins;
 

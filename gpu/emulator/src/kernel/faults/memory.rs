@@ -244,8 +244,8 @@ impl Machine {
         if (space, action) == (MemorySpace::Shared, Action::Read) && site.is_in_library() {
             return;
         }
-        let may_be_padding = site.spot().is_some_and(|spot| spot.may_be_padding);
-        if self.language == Language::Cpp && (may_be_padding || self.is_written(space, address)) {
+        // Only PTX has spots. Native Rust says which bytes are padding.
+        if site.spot().is_some_and(|spot| spot.may_be_padding || self.is_written(space, address)) {
             return self.partly_written(instruction, address);
         }
         self.access_fault(Kind::UninitializedRead, instruction, |machine| {
@@ -295,7 +295,7 @@ impl Machine {
         }
     }
 
-    /// C++ copies a struct with its padding, in pieces that each start with a field, or byte by byte.
+    /// PTX copies a struct with its padding, in pieces that each start with a field, or byte by byte.
     fn partly_written(&mut self, instruction: Instruction, address: Address) {
         if instruction.site.is_in_library() {
             return;
