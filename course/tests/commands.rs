@@ -176,6 +176,33 @@ fn gradescope_is_told_why_marking_failed() {
 }
 
 #[test]
+fn libraries_that_have_dropped_the_card_are_passed_over() {
+    let toolkit = tempfile::tempdir().unwrap();
+    let folder = toolkit.path().join("lib");
+    fs::create_dir(&folder).unwrap();
+    let install = |major: u32, names: &[&str]| {
+        for name in names {
+            let mut cc = Command::new("cc");
+            cc.args(["-shared", "-fPIC", &format!("-DMAJOR={major}"), "-o"]).arg(folder.join(name));
+            let (status, said) = finish(cc.arg(origin().0.join("course/tests/programs/nvidia.c")));
+            assert_eq!(status, 0, "{said}");
+        }
+        let mut doctor = origin().command("doctor");
+        finish(doctor.env("LD_LIBRARY_PATH", &folder).env("CUDA_PATH", toolkit.path())).1
+    };
+    let said = install(13, &["libcuda.so.1", "libnvrtc.so.13", "libcublas.so.13"]);
+    // A machine with a real toolkit of CUDA 12 uses that.
+    for library in ["libnvrtc.so", "libcublas.so"] {
+        let refusal = format!("{library}.13 is of CUDA 13.0, which has dropped the V100");
+        assert!(said.contains(&refusal) || said.contains(&format!("{library}.12")), "{said}");
+    }
+    let said = install(12, &["libnvrtc.so.12", "libcublas.so.12"]);
+    let is_used = |name| said.contains(folder.join(name).to_str().unwrap());
+    assert!(is_used("libnvrtc.so.12") && is_used("libcublas.so.12"), "{said}");
+    assert!(!said.contains("dropped"), "{said}");
+}
+
+#[test]
 fn doctor_tries_the_sandbox_and_knows_apparmors_refusal() {
     let scratch = tempfile::tempdir().unwrap();
     let bwrap = scratch.path().join("bwrap");

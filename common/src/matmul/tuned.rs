@@ -109,6 +109,11 @@ impl Task for Tuned {
         if self.is_split { vec![PLAIN.to_owned(), SPREAD.to_owned()] } else { Vec::new() }
     }
 
+    fn is_bound_by_peaks(&self) -> bool {
+        // Tensor cores are far faster than the `f32` units.
+        !self.is_split
+    }
+
     fn secret_arrays(&self) -> Range<u64> {
         0..4
     }

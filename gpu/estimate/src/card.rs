@@ -197,6 +197,16 @@ impl Card {
         amount / self.rates[pipe as usize]
     }
 
+    /// The `f32` operations that its SMs can do in a second, a fused multiply-add counting as two.
+    pub fn peak_flops(&self) -> f64 {
+        2.0 * limits::WARP_SIZE as f64 / self.cycles(Pipe::F32, 1.0) * self.sms as f64 * self.clock
+    }
+
+    /// The bytes that its memory bus can move in a second.
+    pub fn peak_bandwidth(&self) -> f64 {
+        self.memory_rate / USABLE
+    }
+
     /// How many blocks an SM holds at a time.
     pub fn resident_blocks(&self, threads: usize, registers: usize, shared_bytes: usize) -> usize {
         // Threads and registers are handed out by the warp, and the system keeps 1 KiB of each block's.

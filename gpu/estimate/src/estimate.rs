@@ -69,7 +69,7 @@ impl Bound {
             Self::Atomics => "atomics",
             Self::Latency => "latency",
             Self::Chain => "blocks that wait for each other",
-            Self::Launches => "launches",
+            Self::Launches => "launch overhead",
             Self::Copies => "copies over the bus",
         }
     }

@@ -45,14 +45,11 @@ pub fn size(context: &Context<'_>) -> Result<Size> {
     let can_run =
         |exercise: &&&common::Exercise| context.settings.unfit_gpu(&*exercise.task).is_none();
     let exercise = context.exercises.iter().find(can_run).unwrap_or(&context.exercises[0]);
-    let cost = |side: usize| exercise.task.cost(&[side; 3].into());
-    let mut side = USUAL_SIZE;
-    while let Some(gpu) = &context.settings.gpu
-        && !Pace::of(&gpu.info).is_quick_enough(&cost(side), &cost(USUAL_SIZE))
-    {
-        side /= 2;
-    }
-    let given = context.inputs.sizes.last().cloned().unwrap_or([side].into());
+    let cubes = (0..=USUAL_SIZE.ilog2()).map(|halvings| Size::from([USUAL_SIZE >> halvings; 3]));
+    let usual = Size::from([USUAL_SIZE; 3]);
+    let gpu = context.settings.gpu.as_ref();
+    let timed = gpu.and_then(|gpu| Pace::of(&gpu.info).timed_size(&*exercise.task, &usual, cubes));
+    let given = context.inputs.sizes.last().cloned().or(timed).unwrap_or(usual);
     let size = if context.settings.gpu.is_some() {
         let inputs = Inputs { sizes: vec![given], ..Inputs::default() };
         let plan = Plan::new(exercise, &inputs, &context.settings)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 use common::check::{Inputs, Outcome, Place, Plan, Trial, Trials};
-use common::{Case, Context, Exercise, Size, Values, render};
+use common::{Case, Code, Context, Exercise, Size, Values, render};
 use serde_json::json;
 
 use crate::formats::parboil;
@@ -27,15 +27,26 @@ impl fmt::Display for Stopped {
 impl std::error::Error for Stopped {}
 
 /// Whether the student's code reaches a `todo!()` at the smallest size.
-pub fn is_to_do(context: &Context<'_>, exercise: &Exercise) -> bool {
+fn is_to_do(context: &Context<'_>, exercise: &Exercise) -> bool {
     let size = Size(vec![1; exercise.task.sizes().axes.len()]);
     let variant = exercise.task.variants().into_iter().next();
     let case = Case::new(size, Values::Random, context.settings.seed).in_variant(variant);
-    exercise.code == common::Code::Exercise
-        && context.exercises.len() > 1
-        && Trials::new(exercise, &context.settings)
-            .run(&case, Place::Emulator)
-            .is_ok_and(|trial| trial.todo.is_some())
+    let trial = Trials::new(exercise, &context.settings).run(&case, Place::Emulator);
+    trial.is_ok_and(|trial| trial.todo.is_some())
+}
+
+/// Of `exercises`, which are in the course's order, the last that is not to do. The starter of `nufft` is right as
+/// it is, so it would hide the student's own work: it comes after that.
+pub fn choose<'a>(
+    exercises: &[&'a Exercise],
+    is_to_do: impl Fn(&Exercise) -> bool,
+) -> Option<&'a Exercise> {
+    let (last, earlier) = exercises.split_last()?;
+    if last.code == Code::Solution || earlier.is_empty() {
+        return Some(last);
+    }
+    let mut own_work = exercises.iter().rev().filter(|exercise| exercise.name != "nufft");
+    Some(own_work.find(|exercise| !is_to_do(exercise)).unwrap_or(last))
 }
 
 pub struct Engine<'a> {
@@ -49,11 +60,11 @@ impl<'a> Engine<'a> {
         Self { context, exercise, trials: Trials::new(exercise, &context.settings) }
     }
 
-    /// The most advanced exercise that is `wanted`, or else the one that the user chose. One that is still to do comes last.
+    /// The most advanced exercise that is `wanted` and begun, or else the one that the user chose.
     pub fn most_advanced(context: &'a Context<'a>, wanted: impl Fn(&Exercise) -> bool) -> Self {
-        let mut all = context.exercises.iter().rev().filter(|exercise| wanted(exercise));
-        let begun = all.clone().find(|exercise| !is_to_do(context, exercise));
-        Self::new(context, begun.or(all.next()).unwrap_or(&context.exercises[0]))
+        let all = Vec::from_iter(context.exercises.iter().copied().filter(|one| wanted(one)));
+        let chosen = choose(&all, |exercise| is_to_do(context, exercise));
+        Self::new(context, chosen.unwrap_or(context.exercises[0]))
     }
 
     /// The exercise's size for this many samples on a grid.

@@ -1,7 +1,7 @@
 //! This lab's own commands.
 
 mod accuracy;
-mod engine;
+pub mod engine;
 pub mod ladder;
 mod output;
 mod recon;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use common::harness::{self, Test};
-use common::{Case, Lab, Task, Values};
+use common::{Case, Exercise, Lab, Level, Task, Values};
 use lab_ladder::Estimated;
 use warplab::emulator::Config;
 use warplab::{Error, Session};
@@ -10,6 +10,7 @@ use warplab::{Error, Session};
 use super::advanced::nufft;
 use super::advanced::trig::{by_polynomials, flipped};
 use super::ladder::RUNGS;
+use crate::commands::engine::choose;
 use crate::commands::ladder::{Figures, measure};
 use crate::given::code::Code;
 use crate::judge::lattice::Lattice;
@@ -35,8 +36,28 @@ pub fn all(lab: &'static Lab) -> Vec<Test> {
         ensure!(wrong.is_empty(), "{wrong:#?}");
         Ok(())
     }));
+    tests
+        .push(Test::new("commands_use_the_students_latest_work", move || latest_work_is_used(lab)));
     tests.extend(commands::all());
     tests
+}
+
+fn latest_work_is_used(lab: &Lab) -> Result<()> {
+    let advanced = |code| {
+        let is_wanted = |one: &&Exercise| one.code == code && one.level == Level::Advanced;
+        Vec::from_iter(lab.exercises.iter().filter(is_wanted))
+    };
+    for (code, to_do, expected) in [
+        (common::Code::Exercise, &["points", "grid"][..], "nufft"),
+        (common::Code::Exercise, &["grid"], "points"),
+        (common::Code::Exercise, &[], "grid"),
+        (common::Code::Solution, &[], "nufft"),
+    ] {
+        let chosen = choose(&advanced(code), |exercise| to_do.contains(&exercise.name));
+        // The features may leave that level out.
+        ensure!(chosen.is_none_or(|chosen| chosen.name == expected), "{code} without {to_do:?}");
+    }
+    Ok(())
 }
 
 fn each_rung_is_right_and_has_shipped_figures() -> Result<()> {

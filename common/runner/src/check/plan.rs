@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use proptest::strategy::{Strategy, ValueTree};
 
-use super::{Pace, Settings};
+use super::{Gpu, Pace, Settings};
 use crate::exercise::Exercise;
 use lab_task::strategy::{self, AnySize};
 use lab_task::{Case, Size, Sizes, Task, Values};
@@ -130,26 +130,21 @@ impl Plan {
         emulated.sort_by_key(|case| case.size.rank());
 
         // A small card skips the sizes that it cannot hold, and is timed at a smaller one, as a slow card is.
-        let fits = |case: &Case| {
-            settings.gpu.as_ref().is_some_and(|gpu| {
-                settings.limits.admit_to_gpu(&task.cost(&case.size), &gpu.info).is_ok()
-            })
+        let fits = |size: &Size| {
+            let admit = |gpu: &Gpu| settings.limits.admit_to_gpu(&task.cost(size), &gpu.info);
+            settings.gpu.as_ref().is_some_and(|gpu| admit(gpu).is_ok())
         };
-        let on_gpu =
-            emulated.iter().cloned().chain(with_each_sort(&sizes.large)).filter(fits).collect();
-        let suits_witness = |case: &Case| {
-            !settings.is_witnessed || task.cost(&case.size).input_bytes <= MOST_WITNESSED_BYTES
+        let mut on_gpu = [emulated.clone(), with_each_sort(&sizes.large)].concat();
+        on_gpu.retain(|case| fits(&case.size));
+        let suits_witness = |size: &Size| {
+            !settings.is_witnessed || task.cost(size).input_bytes <= MOST_WITNESSED_BYTES
         };
-        let is_quick = |case: &Case| {
-            settings.gpu.as_ref().zip(sizes.timed.as_ref()).is_some_and(|(gpu, full)| {
-                Pace::of(&gpu.info).is_quick_enough(&task.cost(&case.size), &task.cost(full))
-            })
-        };
-        let possible = (sizes.timed.iter().flat_map(|size| sizes.halvings(size.clone())))
-            .map(|size| case(&size, Values::Random, &variant))
-            .filter(|case| fits(case) && suits_witness(case));
-        // The first that is quick, or else the smallest.
-        let timed = possible.reduce(|case, smaller| if is_quick(&case) { case } else { smaller });
+        let timed = settings.gpu.as_ref().zip(sizes.timed.as_ref()).and_then(|(gpu, full)| {
+            let possible =
+                sizes.halvings(full.clone()).filter(|size| fits(size) && suits_witness(size));
+            let size = Pace::of(&gpu.info).timed_size(task, full, possible)?;
+            Some(case(&size, Values::Random, &variant))
+        });
         let plan =
             Self { emulated, on_gpu, timed, variant: inputs.variant.clone(), ..Self::default() };
         if inputs.variant.is_some() {

@@ -12,14 +12,14 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, value_parser};
+use common::Context;
 use common::check::Place;
-use common::{Context, Exercise};
 use serde_json::json;
 
 use self::outputs::Outputs;
 use self::reconstructor::{Order, Reconstructor};
 use self::stand_in::StandIn;
-use super::engine::{Engine, is_to_do};
+use super::engine::Engine;
 use super::output::{report, say};
 use crate::recon::acquisition::{Acquisition, BartScan, MAX_COILS, check_shape};
 use crate::recon::toeplitz::Toeplitz;
@@ -83,14 +83,7 @@ pub fn run(options: &Options, context: &Context<'_>) -> Result<()> {
     let start = Instant::now();
     let method = options.method()?;
     let outputs = Outputs::new(&options.output, options.traj.iter().chain(&options.kspace))?;
-    // A student who has solved `grid` may not have begun `nufft`, and wants to see their own work.
-    let is_own_work = |exercise: &Exercise| {
-        exercise.code == common::Code::Exercise
-            && exercise.name != "nufft"
-            && !is_to_do(context, exercise)
-    };
-    let has_own_work = context.exercises.iter().any(|exercise| is_own_work(exercise));
-    let engine = Engine::most_advanced(context, |exercise| !has_own_work || is_own_work(exercise));
+    let engine = Engine::most_advanced(context, |_| true);
     let has_gpu = context.settings.gpu.is_some();
     let stand_ins = [(); 2].map(|()| StandIn::new(context, engine.exercise));
     let in_place = |index: usize, place| {

@@ -3,8 +3,7 @@
 use lab_task::Cost;
 use maud::{Markup, html};
 use warplab::DeviceInfo;
-use warplab::WARP_SIZE;
-use warplab::estimate::{Estimate, Pipe};
+use warplab::estimate::Estimate;
 
 use crate::check::Outcome;
 use crate::render::bench::Rates;
@@ -32,9 +31,7 @@ pub fn estimated(outcome: &Outcome<'_>, cost: &Cost, found: &Estimate) -> Markup
         flops: cost.flops / seconds,
         bandwidth: (cost.input_bytes + cost.output_bytes) / seconds,
     };
-    // A multiply-add counts as two.
-    let flops = 2.0 * WARP_SIZE as f64 / card.cycles(Pipe::F32, 1.0) * card.sms as f64 * card.clock;
-    let most = Speed { flops, bandwidth: card.memory_rate };
+    let most = Speed { flops: card.peak_flops(), bandwidth: card.memory_rate };
     picture(outcome, speed, most, &estimate::card(card), "estimated ")
 }
 
