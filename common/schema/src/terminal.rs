@@ -50,6 +50,11 @@ pub fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
+/// What a stranger wrote, or their code printed, must not steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "?")
+}
+
 /// An error, as rustc would head it.
 pub fn error(error: &anyhow::Error) -> String {
     let style = style_of(Status::Failed);
@@ -97,5 +102,10 @@ mod tests {
             [0.0, 0.015625, 2.0, 31.96, 12345.6, 100.0].map(figure),
             ["0", "0.0156", "2", "32", "12346", "100"]
         );
+    }
+
+    #[test]
+    fn a_strangers_text_cannot_steer_the_terminal() {
+        assert_eq!(printable("a\x1b[2J\n"), "a?[2J\n");
     }
 }

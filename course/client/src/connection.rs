@@ -7,6 +7,7 @@ use std::{fmt, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use course_protocol::Refusal;
+use lab_schema::terminal::printable;
 use serde::de::DeserializeOwned;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, TlsConfig};
@@ -37,11 +38,6 @@ impl fmt::Display for Refused {
 }
 
 impl std::error::Error for Refused {}
-
-/// Nothing that comes from the server may steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "?")
-}
 
 pub struct Connection<'a> {
     membership: &'a Membership,

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 use course_copy::Course;
 use course_protocol::Identity;
 use lab_schema::stored::{self, Format};
-use lab_schema::terminal::print;
+use lab_schema::terminal::{print, printable};
 
-use crate::connection::{Connection, PATIENCE, Refused, printable};
+use crate::connection::{Connection, PATIENCE, Refused};
 use crate::membership::Membership;
 
 /// A mistyped address is likelier here than a server that is restarting.

@@ -10,9 +10,9 @@ use course_copy::Course;
 use course_copy::text::text_of;
 use course_protocol::{Answer, MAX_FILE_BYTES, NEEDS_CONSENT, Outcome, Progress, Stage};
 use lab_schema::Language;
-use lab_schema::terminal::print;
+use lab_schema::terminal::{print, printable};
 
-use crate::connection::{Connection, PATIENCE, Refused, printable};
+use crate::connection::{Connection, PATIENCE, Refused};
 use crate::membership::Membership;
 
 const REPEAT: &str =

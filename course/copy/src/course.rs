@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use lab_schema::catalog::{Catalog, STARTERS, as_cuda};
 use lab_schema::{Language, Level, course_root};
 
-use crate::text::{digest_of_code, is_same_code};
+use crate::text::digest_of_code;
 
 pub struct Exercise {
     pub lab: String,
@@ -72,8 +72,8 @@ impl Exercise {
 
     /// Whether `text` is its present `starter` or an earlier one, but for comments and layout.
     pub fn is_starter(&self, text: &str, starter: &str, language: Language) -> bool {
-        is_same_code(text, starter, language)
-            || self.earlier_starters.contains(&digest_of_code(text, language))
+        let digest = digest_of_code(text, language);
+        digest == digest_of_code(starter, language) || self.earlier_starters.contains(&digest)
     }
 
     /// The file that a handout has for it in this language.

@@ -265,10 +265,12 @@ pub fn version_of_code<'a>(files: impl IntoIterator<Item = (&'a String, &'a Vec<
     let mut list = String::new();
     for (path, bytes) in files.into_iter().filter(|(path, _)| bears_on_verdicts(path)) {
         if path.ends_with(Catalog::FILE) {
-            // A catalog decides which code a judge is given.
+            // A catalog decides which code a judge is given, and which earns nothing.
             let entries = Catalog::parse(&text_of(bytes)).into_iter().flat_map(|one| one.exercises);
-            for Entry { name, file, calls, needs, cuda_host, .. } in entries {
-                list += &format!("{name} {file} {calls:?} {needs:?} {cuda_host:?}\n");
+            for Entry { name, file, calls, needs, cuda_host, earlier_starters, .. } in entries {
+                list += &format!(
+                    "{name} {file} {calls:?} {needs:?} {cuda_host:?} {earlier_starters:?}\n"
+                );
             }
         } else if path == WORKSPACE {
             // Its members are only the labs that this copy has.
@@ -365,14 +367,15 @@ mod tests {
 
     #[test]
     fn a_version_follows_what_a_catalog_calls_but_not_its_hints() {
-        let version = |calls: &str, hint: &str| {
-            let entry = format!(
-                "name = 'a', level = 'basic', file = 'a.rs', calls = ['{calls}'], hints = ['{hint}']"
-            );
+        let version = |calls: &str, more: &str| {
+            let entry =
+                format!("name = 'a', level = 'basic', file = 'a.rs', calls = ['{calls}'], {more}");
             let catalog = format!("exercise = [{{ {entry} }}]");
             version_of_code([(&"lab/exercises.toml".to_owned(), &catalog.into_bytes())])
         };
-        assert_eq!(version("sum", "Add."), version("sum", "Add them."));
-        assert_ne!(version("sum", "Add."), version("product", "Add."));
+        let first = version("sum", "hints = ['Add.']");
+        assert_eq!(first, version("sum", "hints = ['Add them.']"));
+        assert_ne!(first, version("product", "hints = ['Add.']"));
+        assert_ne!(first, version("sum", "hints = ['Add.'], earlier_starters = ['0f']"));
     }
 }

@@ -3,13 +3,14 @@
 use std::fmt::Write;
 
 use anyhow::Result;
+use lab_schema::terminal::printable;
 
 use crate::assignment::{Assignment, Counts};
 use crate::book::Gradebook;
 use crate::feedback;
 use crate::mark::{Handed, Mark};
 use crate::term::Student;
-use crate::text::{points, printable};
+use crate::text::points;
 use crate::time;
 
 impl Handed {

@@ -4,13 +4,14 @@ use anyhow::Result;
 use course_copy::Exercise;
 use course_grader::{Marked, Marks, Points, Verdict};
 use lab_schema::stored::{self, Format};
+use lab_schema::terminal::printable;
 use serde_json::json;
 
 use crate::assignment::Assignment;
 use crate::book::{Gradebook, SubmissionId};
 use crate::mark::{Adjustment, Mark, Standing, Subject, by_language};
 use crate::term::Student;
-use crate::text::{days, points, printable};
+use crate::text::{days, points};
 use crate::time;
 use crate::work::{Run, Work};
 

@@ -17,11 +17,6 @@ pub(crate) fn days(count: u32, sort: &str) -> String {
     format!("{count} {sort}{}", if count == 1 { "" } else { "s" })
 }
 
-/// What a student wrote, or their code printed, must not steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "?")
-}
-
 /// A name that is safe on any file system, and differs for different ids even where case does not count.
 pub fn file_name(id: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-.@".contains(c);
@@ -45,7 +40,6 @@ mod tests {
     #[test]
     fn a_name_stays_text_and_stays_in_its_folder() {
         assert_eq!(file_name("a.lee@uni"), "a.lee@uni");
-        assert_eq!(printable("a\x1b[2J\n"), "a?[2J\n");
         assert!(!file_name("..").contains('.'));
         assert!(file_name("../x").starts_with("_x-") && file_name("S1").starts_with("s1-"));
     }

@@ -1,11 +1,12 @@
 //! What the sender of a job is told of it.
 
 use anyhow::Result;
-use course_gradebook::text::{points, printable};
+use course_gradebook::text::points;
 use course_gradebook::{Counts, Mark, SubmissionId, time};
 use course_grader::{Fault, Marked, Verdict, program_file};
 use course_protocol::{Finding, Outcome, Progress, Stage};
 use jiff::tz::TimeZone;
+use lab_schema::terminal::printable;
 
 use crate::accounts::Account;
 use crate::class::{Activity, Class};

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use course_copy::{Course, release};
-use course_gradebook::text::printable;
 use course_gradebook::time::{self, END_OF_DAY};
 use course_gradebook::{Adjustment, Assignment, Change, Gradebook, Intake, Subject, SubmissionId};
 use course_grader::Roster;
-use lab_schema::terminal::print;
+use lab_schema::terminal::{print, printable};
 
 use crate::folder::{Folder, publish};
 use crate::{outgoing, words};

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use course_copy::{Course, release};
-use course_gradebook::text::printable;
 use course_gradebook::{Gradebook, Term};
 use course_grader::submissions;
 use course_overview::export::{self, Request, Upload};
 use course_overview::page;
 use lab_schema::output;
-use lab_schema::terminal::print;
+use lab_schema::terminal::{print, printable};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,12 +1,13 @@
 //! What the staff are told.
 
 use anyhow::Result;
-use course_gradebook::text::{points, printable};
+use course_gradebook::text::points;
 use course_gradebook::{
     Assignment, GRADEBOOK, Gradebook, Mark, Migrated, Status, Student, Term, time,
 };
 use course_grader::Event;
 use lab_schema::terminal;
+use lab_schema::terminal::printable;
 
 pub fn show(event: Event<'_>) {
     match event {

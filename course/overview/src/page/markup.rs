@@ -1,7 +1,8 @@
 //! Summaries as HTML. Maud escapes all but the style sheet, so a student's text stays text.
 
-use course_gradebook::text::{points, printable};
+use course_gradebook::text::points;
 use course_gradebook::{Student, Term};
+use lab_schema::terminal::printable;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::similar::{Side, Similar};

@@ -2,8 +2,8 @@
 
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
-use course_gradebook::text::printable;
 use course_grader::Verdict;
+use lab_schema::terminal::printable;
 use maud::{DOCTYPE, Markup, html};
 
 use super::call::{Call, address};

@@ -56,8 +56,8 @@ impl Site {
         // Apart from those of `grade`, which may have labs that are not open.
         let target = std::path::absolute(course.target_folder().join("server"))?;
         let marking = match (slurm, backend.as_str()) {
-            (Some(most), _) => {
-                let jobs = Config::read(&course.root)?.jobs;
+            (Some(most), option) => {
+                let jobs = Config::read(&course.root)?.jobs.on(option);
                 Marking::Cluster(Cluster::new(course, jobs, &limits, &target), most)
             }
             (None, "emulator") => Marking::Emulator,

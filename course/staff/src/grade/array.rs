@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use course_copy::Course;
 use course_gradebook::{Assignment, Gradebook, Task, run_all};
 use course_grader::{Limits, Marker, Settings};
-use course_jobs::config::Config;
+use course_jobs::config::{Backend, Config, Jobs};
 use course_jobs::slurm::{self, Ending, Job};
 use lab_schema::stored;
 
@@ -49,7 +49,8 @@ pub fn spread(
     fs::write(&rubric, &assignment.text)?;
     fs::write(folder.join(MEANINGS), serde_json::to_vec(&assignment.rubric.meanings)?)?;
 
-    let jobs = Config::read(&course.root)?.jobs;
+    let backend = if settings.uses_gpu { Backend::Gpu } else { Backend::Emulator };
+    let jobs = Jobs { backend, ..Config::read(&course.root)?.jobs };
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let words = [
         text(&env::current_exe()?),

@@ -75,7 +75,9 @@ impl Options {
         let Self { memory, time, total_time, in_container, .. } = *self;
         let uses_gpu = match (self.slurm, self.backend.as_str()) {
             // The login node need not have what the job's nodes do.
-            (Some(_), _) => Config::read(&course.root)?.jobs.backend == Backend::Gpu,
+            (Some(_), option) => {
+                Config::read(&course.root)?.jobs.on(option).backend == Backend::Gpu
+            }
             (None, "emulator") => false,
             (None, "gpu") => usable_gpu(0).map(|_| true).context("cannot use a GPU")?,
             (None, _) => usable_gpu(0).is_ok(),

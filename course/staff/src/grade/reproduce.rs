@@ -4,10 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use course_copy::Course;
-use course_gradebook::text::printable;
 use course_gradebook::{Assignment, Gradebook};
 use course_grader::Marker;
-use lab_schema::terminal::print;
+use lab_schema::terminal::{print, printable};
 
 /// A verdict that waits for staff is replaced. Any other stands; a difference is shown, and is exit status 1.
 pub fn run(
