@@ -2,6 +2,7 @@
 
 mod support;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -62,11 +63,12 @@ fn a_handout_has_no_solution() {
             || path.contains("/starters/")
             || all.contains(&path.replace("/src/", "/src/solutions/")) && path.contains("/src/")
     };
-    let others: String = handed_out
+    let others: Vec<_> = handed_out
         .iter()
         .filter(|path| !is_starter(path))
         .filter_map(|path| fs::read_to_string(handout.0.join(path)).ok())
         .collect();
+    let others: HashSet<_> = others.iter().flat_map(|text| text.lines().map(str::trim)).collect();
     let starter_of = |path: &str| {
         path.replace("/src/solutions/", if path.ends_with(".cu") { "/starters/" } else { "/src/" })
     };

@@ -3,6 +3,8 @@
 //! It knows nothing of the course's inside. It drives cargo, `cargo lab` and the labs' programs, and it
 //! takes each release from git's history, so that no released solution lies where a handout could take it.
 
+#[path = "../../course/tests/support/borrow.rs"]
+mod borrow;
 mod command;
 mod course;
 pub mod facts;

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::{Run, Tree, repository};
+use crate::{Tree, repository};
 
 /// How much the labs are optimised.
 #[derive(Clone, Copy)]
@@ -48,30 +46,6 @@ pub fn unoptimised() -> Result<String> {
         }
     }
     Ok(profile)
-}
-
-/// Copies the libraries that cargo has built in the repository to the empty build folder `to`. Cargo uses those that fit.
-pub fn borrow_builds(to: &Path) -> Result<()> {
-    let built = repository().join("target/debug");
-    let is_wanted = |folder: &str, name: &str| {
-        // No lab is staged as it lies in the repository, and another build may be at work on one.
-        let package = name.rsplit_once('-').unwrap_or_default().0.replace('_', "-");
-        let is_lab = repository().join(package.trim_start_matches("lib")).join("build.rs").exists();
-        // A file without an ending is a program.
-        !is_lab && (folder != "deps" || name.contains('.')) && name != "lock"
-    };
-    for folder in ["build", "deps", ".fingerprint", "warplab-cache"] {
-        let dest = to.join("debug").join(folder);
-        fs::create_dir_all(&dest)?;
-        let entries = fs::read_dir(built.join(folder)).into_iter().flatten().flatten();
-        let wanted = entries.filter(|one| is_wanted(folder, &one.file_name().to_string_lossy()));
-        let wanted = Vec::from_iter(wanted.map(|one| one.path()));
-        if !wanted.is_empty() {
-            // With their times, or cargo would build them again.
-            Command::new("cp").arg("-a").args(wanted).arg(dest).text()?;
-        }
-    }
-    Ok(())
 }
 
 fn registry_crates() -> Result<BTreeSet<String>> {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::thrift::{self, Effort};
-use crate::{Run, Tree, repository};
+use crate::{Run, Tree, borrow, repository};
 
 /// The features with which a lab's program has all its exercises.
 pub const ALL_LEVELS: &str = "basic,intermediate,advanced";
@@ -42,7 +42,8 @@ impl Workbench {
     pub fn start_with(&self, tree: &Tree) -> Result<()> {
         self.emptied("products")?;
         self.emptied("course")?;
-        thrift::borrow_builds(&self.emptied("build")?)?;
+        let (built, own) = (repository().join("target/debug"), self.emptied("build")?);
+        borrow::builds(repository(), &built, &own.join("debug"))?;
         self.stage(tree, Effort::None)?;
         for (path, bytes) in &tree.files {
             let original = repository().join(path);

@@ -18,7 +18,11 @@ use crate::tokens::{runs, tokens};
 const SHARE: f64 = 0.5;
 
 /// The runs of tokens in each file that could hold code.
-pub struct Index<'a>(Vec<(&'a str, FxHashSet<u64>)>);
+pub struct Index<'a> {
+    paths: Vec<&'a str>,
+    /// Each run with the number of a file that has it, sorted.
+    runs: Vec<(u64, usize)>,
+}
 
 impl<'a> Index<'a> {
     /// `files` has the bytes for each path.
@@ -28,22 +32,28 @@ impl<'a> Index<'a> {
                 .iter()
                 .any(|end| path.ends_with(end))
         };
-        Self(
-            files
-                .iter()
-                .filter(|(path, _)| is_text(path))
-                .map(|(path, bytes)| (path.as_str(), runs_in(bytes)))
-                .collect(),
-        )
+        let (mut paths, mut runs) = (Vec::new(), Vec::new());
+        for (path, bytes) in files.iter().filter(|(path, _)| is_text(path)) {
+            runs.extend(runs_in(bytes).into_iter().map(|run| (run, paths.len())));
+            paths.push(path.as_str());
+        }
+        runs.sort_unstable();
+        Self { paths, runs }
     }
 
     /// The paths of the files that have most of what `solution` adds to `starter`.
     pub fn giving_away(&self, starter: &[u8], solution: &[u8]) -> Vec<&'a str> {
         let secret = &runs_in(solution) - &runs_in(starter);
-        let reveals = |file: &FxHashSet<u64>| {
-            secret.intersection(file).count() as f64 > SHARE * secret.len() as f64
-        };
-        self.0.iter().filter(|(_, file)| reveals(file)).map(|(path, _)| *path).collect()
+        let mut counts = vec![0; self.paths.len()];
+        for &run in &secret {
+            let from_it = &self.runs[self.runs.partition_point(|&(known, _)| known < run)..];
+            for &(_, file) in from_it.iter().take_while(|(known, _)| *known == run) {
+                counts[file] += 1;
+            }
+        }
+        let files = self.paths.iter().zip(counts);
+        let revealing = files.filter(|&(_, count)| f64::from(count) > SHARE * secret.len() as f64);
+        revealing.map(|(path, _)| *path).collect()
     }
 }
 

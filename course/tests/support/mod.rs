@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
+mod borrow;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -121,22 +123,7 @@ impl Folder {
             course.lend_time(path, &self.0).unwrap();
         }
         let built = Path::new(env!("CARGO_BIN_EXE_course")).parent().unwrap();
-        let is_wanted = |part: &str, name: &str| {
-            // Another build may be at work on a package with kernels.
-            let package = name.rsplit_once('-').unwrap_or_default().0.replace('_', "-");
-            let has_kernels =
-                course.has(&format!("{}/build.rs", package.trim_start_matches("lib")));
-            // A file without an ending is a program.
-            !has_kernels && (part != "deps" || name.contains('.')) && name != "lock"
-        };
-        for part in ["deps", "build", ".fingerprint", "warplab-cache"] {
-            let entries = fs::read_dir(built.join(part)).into_iter().flatten().flatten();
-            let wanted = entries.filter(|one| is_wanted(part, &one.file_name().to_string_lossy()));
-            let dest = self.0.join(target).join("debug").join(part);
-            fs::create_dir_all(&dest).unwrap();
-            // It fails for a file that another build has just removed, which cargo then makes again.
-            finish(Command::new("cp").arg("-a").args(wanted.map(|one| one.path())).arg(dest));
-        }
+        borrow::builds(&course.root, built, &self.0.join(target).join("debug")).unwrap();
     }
 }
 

@@ -86,6 +86,9 @@ pub fn dispatches(student: &Folder) {
     // The far end shares this copy's builds, to save time.
     let remote = Folder(student.0.with_file_name("remote"));
     remote.write(".sent", "");
+    // Cargo takes those builds only if the shared crates' sources have their old times.
+    let shared = ["common", "course", "gpu"].map(|folder| student.0.join(folder));
+    assert_eq!(finish(Command::new("cp").arg("-a").args(shared).arg(&remote.0)).0, 0);
     finish(
         Command::new("ln").arg("-sfn").arg(student.0.join("target")).arg(remote.0.join("target")),
     );
@@ -117,7 +120,9 @@ pub fn grades_in_an_array(instructor: &Folder) {
     assert_eq!(gradebook(instructor, "array")["s2"]["status"], "not marked yet");
 
     configure(instructor, "");
-    assert_ends(queue(instructor, grade).0, 0, "Marked: 3");
+    // This cluster has no GPU, so Slurm would refuse the job if the option did not overrule the file.
+    instructor.replace("course.toml", "'emulator'", "'gpu'");
+    assert_ends(queue(instructor, &format!("{grade} --backend emulator")).0, 0, "Marked: 3");
     let book = gradebook(instructor, "array");
     assert_eq!(["s1", "s2", "s4"].map(|id| book[id]["total"].as_str()), ["0", "6", "3"]);
 
