@@ -31,7 +31,13 @@ pub fn faults(repository: &Repository) -> Result<Vec<String>> {
         .map(|file| Ok(whole_lines(&repository.text(file)?)))
         .collect::<Result<Vec<_>>>()?;
     for page in pages {
-        for block in markdown::rust_blocks(&repository.text(page)?) {
+        let text = repository.text(page)?;
+        // Wrapping a paragraph anew may join a fence to the line before it. All that follows is then shown as code.
+        let is_joined = |line: &str| line.contains("```") && !line.trim_start().starts_with("```");
+        for (number, _) in (1..).zip(text.lines()).filter(|(_, line)| is_joined(line)) {
+            faults.push(format!("{page}:{number}: a fence must start its line"));
+        }
+        for block in markdown::rust_blocks(&text) {
             let quoted = whole_lines(&block.code);
             if !compiled.iter().any(|source| source.contains(&quoted)) {
                 faults.push(format!(

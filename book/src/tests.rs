@@ -144,6 +144,12 @@ fn a_rust_block_must_quote_a_compiled_file() {
 }
 
 #[test]
+fn a_fence_at_the_end_of_a_line_is_a_fault() {
+    let faults = faults(&course(&[(PAGE, "# Page\n\n```text\n1 2 ```\n\nRules.\n")]).1).unwrap();
+    assert_eq!(faults, ["docs/page.md:4: a fence must start its line"]);
+}
+
+#[test]
 fn an_exercise_brings_its_statement_and_its_starter_into_the_book() {
     let catalog =
         "[[exercise]]\nname = 'a'\nlevel = 'basic'\nfile = 'a.rs'\nmanual = 'a.md'\nhints = []";

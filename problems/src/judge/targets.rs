@@ -7,7 +7,7 @@ use warplab::emulator::limits::{SECTOR_BYTES, SM_COUNT};
 use warplab::estimate::{Estimate, Unit};
 
 /// The name of the target that bounds [`bytes_moved`].
-pub const MOVED: &str = "bytes moved for each that must be";
+pub const MOVED: &str = "bytes moved for each necessary byte";
 
 /// Blocks count by their share of the work. So neither a wide launch that only clears a little, nor blocks that
 /// return at once, make up for one block that does the rest.
@@ -73,7 +73,7 @@ pub fn copied_beyond(report: &Report, words: usize) -> f64 {
 
 /// The threads of each block must share its work, and not leave it to a few.
 pub const SHARES_THE_WORK: Target = Target::at_least(
-    "threads' worth of work",
+    "busy threads",
     250.0,
     |report, _| report.spread().parallelism(),
     "a launch lasts as long as its busiest thread; share that thread's work with the others",
