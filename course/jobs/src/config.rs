@@ -60,15 +60,6 @@ impl Backend {
     }
 }
 
-impl Jobs {
-    /// With the back end that a `--backend` names. Its `auto` leaves the choice to `course.toml`.
-    #[must_use]
-    pub fn on(self, option: &str) -> Self {
-        let named = [Backend::Gpu, Backend::Emulator].into_iter().find(|one| one.name() == option);
-        Self { backend: named.unwrap_or(self.backend), ..self }
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ssh {

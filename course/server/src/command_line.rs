@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use course_copy::Course;
 use course_grader::Limits;
+use course_jobs::choice::BackendChoice;
 use lab_schema::terminal::print;
 
 use crate::serve::{self, FIRST_STAFF, Plan};
@@ -47,9 +48,8 @@ struct Options {
     /// How many jobs run at once on this machine [default: one for each core, at most 8; with `--slurm`, 1]
     #[arg(long, value_name = "N")]
     workers: Option<NonZero<usize>>,
-    /// Where to mark; measured times need a GPU
-    #[arg(long, env = "WARPLAB_BACKEND", default_value = "auto", value_parser = ["auto", "gpu", "emulator"])]
-    backend: String,
+    #[command(flatten)]
+    backend: BackendChoice,
     /// Mark in up to this many Slurm jobs, as `course.toml` describes them
     #[arg(long, value_name = "JOBS", num_args = 0..=1, require_equals = true, default_missing_value = "8")]
     slurm: Option<NonZero<usize>>,

@@ -7,7 +7,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use course_copy::{Course, release};
 use course_grader::{Event, Limits, Marker, Rubric, Settings};
-use course_jobs::config::{Backend, Config, Jobs};
+use course_jobs::choice::BackendChoice;
+use course_jobs::config::{Backend, Jobs};
+use lab_schema::Backend as Chosen;
 use warplab_system::usable_gpu;
 
 use super::cluster::{Cluster, Setup};
@@ -23,7 +25,7 @@ pub struct Means {
     /// On this machine's processors.
     pub workers: usize,
     /// `auto`, `gpu` or `emulator`.
-    pub backend: String,
+    pub backend: BackendChoice,
     /// The most jobs on a cluster at once.
     pub slurm: Option<usize>,
     pub data: PathBuf,
@@ -55,14 +57,16 @@ impl Site {
         let Means { limits, workers, backend, slurm, data } = means;
         // Apart from those of `grade`, which may have labs that are not open.
         let target = std::path::absolute(course.target_folder().join("server"))?;
-        let marking = match (slurm, backend.as_str()) {
-            (Some(most), option) => {
-                let jobs = Config::read(&course.root)?.jobs.on(option);
+        let marking = match (slurm, backend.here()) {
+            (Some(most), _) => {
+                let jobs = backend.jobs(&course.root)?;
                 Marking::Cluster(Cluster::new(course, jobs, &limits, &target), most)
             }
-            (None, "emulator") => Marking::Emulator,
-            (None, "gpu") => Marking::Gpu(usable_gpu(0).context("cannot use a GPU")?.name),
-            (None, _) => usable_gpu(0).map_or(Marking::Emulator, |gpu| Marking::Gpu(gpu.name)),
+            (None, Chosen::Emulator) => Marking::Emulator,
+            (None, Chosen::Gpu) => Marking::Gpu(usable_gpu(0).context("cannot use a GPU")?.name),
+            (None, Chosen::Auto) => {
+                usable_gpu(0).map_or(Marking::Emulator, |gpu| Marking::Gpu(gpu.name))
+            }
         };
         let uses_gpu = match &marking {
             Marking::Emulator => false,

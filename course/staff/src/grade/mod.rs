@@ -13,7 +13,9 @@ use course_copy::{Course, cargo, release, tools};
 use course_gradebook::time::{self, END_OF_DAY};
 use course_gradebook::{Assignment, Intake};
 use course_grader::{Limits, Marker, Roster, Settings, submissions};
-use course_jobs::config::{Backend, Config};
+use course_jobs::choice::BackendChoice;
+use course_jobs::config;
+use lab_schema::Backend;
 use lab_schema::terminal::print;
 use warplab_system::usable_gpu;
 
@@ -41,9 +43,8 @@ pub struct Options {
     /// Take each argument as one student's submission, whatever it looks like
     #[arg(long)]
     single: bool,
-    /// Where to run; speed points need a GPU
-    #[arg(long, env = "WARPLAB_BACKEND", default_value = "auto", value_parser = ["auto", "gpu", "emulator"])]
-    backend: String,
+    #[command(flatten)]
+    backend: BackendChoice,
     /// One seed for all work without a deadline, in a new folder [default: a secret one for each submission]
     #[arg(long)]
     seed: Option<u64>,
@@ -73,14 +74,12 @@ pub struct Options {
 impl Options {
     fn settings(&self, course: &Course) -> Result<Settings> {
         let Self { memory, time, total_time, in_container, .. } = *self;
-        let uses_gpu = match (self.slurm, self.backend.as_str()) {
+        let uses_gpu = match (self.slurm, self.backend.here()) {
             // The login node need not have what the job's nodes do.
-            (Some(_), option) => {
-                Config::read(&course.root)?.jobs.on(option).backend == Backend::Gpu
-            }
-            (None, "emulator") => false,
-            (None, "gpu") => usable_gpu(0).map(|_| true).context("cannot use a GPU")?,
-            (None, _) => usable_gpu(0).is_ok(),
+            (Some(_), _) => self.backend.jobs(&course.root)?.backend == config::Backend::Gpu,
+            (None, Backend::Emulator) => false,
+            (None, Backend::Gpu) => usable_gpu(0).map(|_| true).context("cannot use a GPU")?,
+            (None, Backend::Auto) => usable_gpu(0).is_ok(),
         };
         Ok(Settings {
             limits: Limits { memory, time, total_time },
