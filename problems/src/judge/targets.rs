@@ -7,7 +7,7 @@ use warplab::emulator::limits::{SECTOR_BYTES, SM_COUNT};
 use warplab::estimate::{Estimate, Unit};
 
 /// The name of the target that bounds [`bytes_moved`].
-pub const MOVED: &str = "bytes moved for each necessary byte";
+pub const MOVED: &str = "bytes moved for each that must be";
 
 /// Blocks count by their share of the work. So neither a wide launch that only clears a little, nor blocks that
 /// return at once, make up for one block that does the rest.
