@@ -138,7 +138,7 @@ fn a_broken_file_holds_up_only_itself(student: &Folder) {
     let (status, said) = student.try_lab("run saxpy");
     assert!(status == 1 && said.contains("saxpy.rs:1"), "{said}");
     solve(student, "basic/hello.rs");
-    student.lab("run lab0-setup/hello");
+    student.lab("run lab0-setup/hello -- --exercise hello");
     assert_eq!(
         ["saxpy", "hello"].map(|name| recorded(student, name)),
         [Some(Status::Failed), Some(Status::Passed)]

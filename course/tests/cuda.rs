@@ -117,10 +117,18 @@ fn the_debugger_refuses_cpp_before_it_builds_anything() {
 }
 
 #[test]
+fn the_lab_is_not_given_a_second_exercise() {
+    let (status, said) = origin().try_lab("run tile-loop -- --exercise any-size");
+    assert!(status == 2 && said.contains("cargo lab run any-size"), "{said}");
+}
+
+#[test]
 fn asm_shows_cpp_beside_its_lines() {
-    // The second has host code, which launches a template.
-    for (exercise, kernel) in [("tile-loop", "tiled_product"), ("register-tiles", "<")] {
-        let (status, said) = origin().try_lab(&format!("asm {exercise} --cuda --solution"));
+    // Only its host code makes kernels of this template.
+    let template = cfg!(target_os = "linux").then_some(("register-tiles", "product<true>"));
+    for (exercise, kernel) in [("tile-loop", "tiled_product")].into_iter().chain(template) {
+        let (status, said) =
+            origin().try_lab(&format!("asm {exercise} --cuda --solution --arch sm_90"));
         if said.contains("cargo lab setup --cuda") {
             return println!("skipped: {said}");
         }

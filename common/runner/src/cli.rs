@@ -15,8 +15,6 @@ use lab_task::{Size, Values};
 /// `solutions` to run the course's code in place of yours.
 #[derive(Parser)]
 #[command(
-    // A report's options for a replay may repeat those that `cargo lab` gives.
-    args_override_self = true,
     after_help = "Exit status: 1 if an exercise failed; 2 for bad usage, bad input or a missing GPU; else 0."
 )]
 pub struct Cli<C: Subcommand> {

@@ -98,9 +98,21 @@ fn is_held_up(course: &Course, exercise: &Exercise) -> Result<bool> {
 pub fn run(course: &Course, choice: &Choice) -> Result<ExitCode> {
     let mut worst = 0;
     for exercise in course.named(&choice.name)? {
-        worst = worst.max(check(course, exercise, choice.code, &choice.arguments)?.exit_code);
+        let arguments = without_exercise(&choice.arguments, &exercise.name)?;
+        worst = worst.max(check(course, exercise, choice.code, &arguments)?.exit_code);
     }
     Ok(worst.into())
+}
+
+/// A report's options for a replay name the exercise, which the lab is told anyway.
+fn without_exercise(arguments: &[String], name: &str) -> Result<Vec<String>> {
+    let mut arguments = arguments.to_vec();
+    if let Some(at) = arguments.windows(2).position(|pair| pair[0] == "--exercise") {
+        let other = &arguments[at + 1];
+        ensure!(other == name, "this runs `{name}`; for the other, use `cargo lab run {other}`");
+        arguments.drain(at..at + 2);
+    }
+    Ok(arguments)
 }
 
 fn own(language: WhichLanguage) -> CodeFlags {

@@ -18,8 +18,7 @@ pub fn builds(course: &Path, from: &Path, to: &Path) -> io::Result<()> {
         for entry in fs::read_dir(from.join(folder)).into_iter().flatten().flatten() {
             let name = entry.file_name();
             if is_wanted(folder, &name.to_string_lossy()) {
-                // It fails for a file that another build has just removed, which cargo then makes again.
-                let _ = copy(&entry.path(), &to.join(folder).join(name));
+                copy(&entry.path(), &to.join(folder).join(name))?;
             }
         }
     }
@@ -27,6 +26,14 @@ pub fn builds(course: &Path, from: &Path, to: &Path) -> io::Result<()> {
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    match try_copy(from, to) {
+        // Another build has just removed it. Cargo makes it again.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}
+
+fn try_copy(from: &Path, to: &Path) -> io::Result<()> {
     let metadata = from.metadata()?;
     if metadata.is_dir() {
         fs::create_dir_all(to)?;
@@ -38,8 +45,11 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
     let is_library = [".rlib", ".rmeta", ".so"].iter().any(|ending| name.ends_with(ending));
     let is_build_script = name.starts_with("build")
         && from.ancestors().nth(2).is_some_and(|folder| folder.ends_with("build"));
-    if is_library || is_build_script && from.extension().is_none() {
-        return fs::hard_link(from, to);
+    let can_be_shared = is_library || is_build_script && from.extension().is_none();
+    // A copy must not be written through an earlier link.
+    let _ = fs::remove_file(to);
+    if can_be_shared && fs::hard_link(from, to).is_ok() {
+        return Ok(());
     }
     fs::copy(from, to)?;
     // With a new time, cargo would build it again.

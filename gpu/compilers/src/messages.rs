@@ -34,6 +34,11 @@ impl Message {
     pub fn directive(&self) -> Option<&str> {
         self.text.strip_prefix(DIRECTIVE)
     }
+
+    /// Whether it is a starter's [`TODO`](warplab_cpp::TODO).
+    pub fn is_todo(&self) -> bool {
+        self.directive().is_some_and(|words| words.starts_with("TODO"))
+    }
 }
 
 impl fmt::Display for Rejection {

@@ -22,3 +22,9 @@ pub const HOPPER_HEADERS: [(&str, &str); 2] = [
     ("warplab_hopper.cuh", include_str!("../include/warplab_hopper.cuh")),
     ("warplab_tma.cuh", include_str!("../include/warplab_tma.cuh")),
 ];
+
+/// The line at which the host code in `text` starts, counted from 1, if it has any.
+pub fn line_of_host_code(text: &str) -> Option<usize> {
+    let opens = |line: &str| line.split_whitespace().take(2).eq(["#ifdef", HOST]);
+    Some(text.lines().position(opens)? + 1)
+}

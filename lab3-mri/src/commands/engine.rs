@@ -36,7 +36,7 @@ fn is_to_do(context: &Context<'_>, exercise: &Exercise) -> bool {
 }
 
 /// Of `exercises`, which are in the course's order, the last that is not to do. The starter of `nufft` is right as
-/// it is, so it would hide the student's own work: it comes after that.
+/// it is, and would hide the student's own work. So it is chosen only if nothing else is begun.
 pub fn choose<'a>(
     exercises: &[&'a Exercise],
     is_to_do: impl Fn(&Exercise) -> bool,

@@ -47,6 +47,10 @@ fn latest_work_is_used(lab: &Lab) -> Result<()> {
         let is_wanted = |one: &&Exercise| one.code == code && one.level == Level::Advanced;
         Vec::from_iter(lab.exercises.iter().filter(is_wanted))
     };
+    // `--features` may leave that level out.
+    if advanced(common::Code::Exercise).is_empty() {
+        return Ok(());
+    }
     for (code, to_do, expected) in [
         (common::Code::Exercise, &["points", "grid"][..], "nufft"),
         (common::Code::Exercise, &["grid"], "points"),
@@ -54,8 +58,7 @@ fn latest_work_is_used(lab: &Lab) -> Result<()> {
         (common::Code::Solution, &[], "nufft"),
     ] {
         let chosen = choose(&advanced(code), |exercise| to_do.contains(&exercise.name));
-        // The features may leave that level out.
-        ensure!(chosen.is_none_or(|chosen| chosen.name == expected), "{code} without {to_do:?}");
+        ensure!(chosen.is_some_and(|chosen| chosen.name == expected), "{code} without {to_do:?}");
     }
     Ok(())
 }

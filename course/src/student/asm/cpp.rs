@@ -3,12 +3,12 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use course_copy::text::text_of;
 use course_copy::{Course, Exercise};
 use lab_schema::catalog::cpp_macro;
-use warplab_compilers::{Detail, Outcome, Rejection, Unit, abilities};
-use warplab_cpp::{HOPPER_HEADERS, HOST, HOST_HEADER, TODO};
+use warplab_compilers::{Detail, Message, Outcome, Rejection, Unit, abilities};
+use warplab_cpp::{HOPPER_HEADERS, HOST, HOST_HEADER, line_of_host_code};
 
 /// `source` is the file, from the course's root on.
 pub fn ptx(course: &Course, exercise: &Exercise, source: &str, arch: &str) -> Result<String> {
@@ -22,16 +22,22 @@ pub fn ptx(course: &Course, exercise: &Exercise, source: &str, arch: &str) -> Re
         include_folders: &folders,
         definitions: &[cpp_macro(&exercise.name)],
     };
-    let ptx = match text.contains(HOST) && cfg!(target_os = "linux") {
+    let has_host_code = line_of_host_code(&text).is_some();
+    let compiled = match has_host_code && cfg!(target_os = "linux") {
         true => with_host_code(course, &unit)?,
         false => warplab_compilers::ptx(&unit, Detail::Optimised)?,
     };
-    let ptx = ptx.with_context(|| match text.contains(TODO) {
-        true => format!("{source} is not finished"),
-        false => format!("{source} does not compile"),
-    })?;
-    ensure!(ptx.contains(".entry "), "{source} has no kernel of its own");
-    Ok(ptx)
+    match compiled {
+        Ok(ptx) if ptx.contains(".entry ") => Ok(ptx),
+        Ok(_) if has_host_code && !cfg!(target_os = "linux") => {
+            bail!("a template becomes a kernel only with its host code, and that needs Linux")
+        }
+        Ok(_) => bail!("{source} has no kernel of its own"),
+        Err(rejection) if rejection.errors.iter().any(Message::is_todo) => {
+            bail!("{source} is not finished")
+        }
+        Err(rejection) => bail!("cannot compile {source} for {}:\n{rejection}", unit.arch),
+    }
 }
 
 /// Only nvcc reads the host code, and a template becomes a kernel where that code launches it.

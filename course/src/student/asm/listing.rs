@@ -1,8 +1,9 @@
 //! Instructions, beside the lines of source that they come from.
 
+use anstyle::Style;
 use cpp_demangle::Symbol;
 
-use super::BOLD;
+pub const BOLD: Style = Style::new().bold();
 
 #[derive(Debug, PartialEq)]
 pub enum Item {

@@ -7,18 +7,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use course_copy::{Course, tools};
 use lab_schema::terminal::print;
 use warplab_build::{Handover, PTX_FILES};
 
-use self::listing::{beside, ptx_items, sass_items, title};
+use self::listing::{BOLD, beside, ptx_items, sass_items, title};
 use super::choice::CodeFlags;
 use crate::completions::names::Names;
-
-const BOLD: Style = Style::new().bold();
 
 #[derive(Args)]
 pub struct Options {
@@ -27,7 +24,7 @@ pub struct Options {
     name: String,
     #[command(flatten)]
     code: CodeFlags,
-    /// The architecture of the SASS [default: that of this machine's GPU, or sm_90]
+    /// The architecture of the SASS [default: that of this machine's GPU, or sm_90]. C++ with Hopper's instructions needs sm_90
     #[arg(long)]
     arch: Option<String>,
     /// Show this PTX file, and build nothing
@@ -77,7 +74,9 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
         .lines()
         .find_map(|line| line.strip_prefix(".target "))
         .filter(|arch| arch.ends_with('a'));
-    let arch = options.arch.clone().or(exclusive.map(str::to_owned)).unwrap_or_else(here);
+    // `sm_90a` is for the same card as `sm_90`.
+    let named = options.arch.clone().filter(|arch| exclusive != Some(&format!("{arch}a")));
+    let arch = named.or(exclusive.map(str::to_owned)).unwrap_or_else(here);
     let scratch = tempfile::tempdir()?;
     let [path, cubin] = ["kernels.ptx", "kernels.cubin"].map(|name| scratch.path().join(name));
     fs::write(&path, &ptx)?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use warplab_compilers::Rejection;
-use warplab_cpp::{HOST, MAX_BYTES, probe};
+use warplab_cpp::{MAX_BYTES, line_of_host_code, probe};
 use warplab_emulator::{Finding, Kind, Site};
 use warplab_findings::from_here;
 
@@ -56,8 +56,7 @@ impl Source {
 
     /// The line at which its host code starts, if it has any.
     pub fn host_code(&self) -> Option<Site> {
-        let opens = |line: &str| line.split_whitespace().take(2).eq(["#ifdef", HOST]);
-        Some(self.site(self.text.lines().position(opens)? + 1))
+        Some(self.site(line_of_host_code(&self.text)?))
     }
 
     /// The value of a line such as `constexpr int TILE = 16;`. Whatever the compiler might read in another way is refused.
@@ -110,7 +109,7 @@ impl Source {
         let mut findings = Vec::new();
         for error in errors.into_iter().filter(|error| error.file != probe::FILE) {
             let site = Site::new(&error.file, error.line, 0);
-            if error.directive().is_some_and(|words| words.starts_with("TODO")) {
+            if error.is_todo() {
                 return Refusal::Unfinished(site);
             }
             let site = Site { column: error.column, ..site };
