@@ -38,7 +38,7 @@ impl<'c> Gradebook<'c> {
     pub fn open(course: &'c Course, folder: &Path) -> Result<Self> {
         ensure!(
             folder.join(Self::FILE).exists(),
-            "{} has no {}; `cargo lab marks assignment RUBRIC` or `cargo lab grade` makes it",
+            "{} has no {}. Name your folder of marks, or the server's data folder, with `--out`. For a new term, `cargo lab marks assignment RUBRIC` or `cargo lab grade` makes one",
             folder.display(),
             Self::FILE
         );

@@ -74,9 +74,19 @@ impl<'c> Gradebook<'c> {
         }
     }
 
+    /// The number of the latest entry in the history.
+    pub fn latest_entry(&self) -> Result<i64> {
+        self.value("SELECT coalesce(max(id), 0) FROM history", ())
+    }
+
+    /// What `who` has decided after that entry, without the changes of marks that followed from it.
+    pub fn rulings_after(&self, entry: i64, who: &str) -> Result<Vec<Entry>> {
+        self.entries("NOT changes_a_mark AND id > ? AND who = ?", (entry, who))
+    }
+
     /// Gives `show` the changes of marks that it has not been given yet. So a run that is killed hides none.
     pub fn list_changes<T>(&self, show: impl FnOnce(&[Entry]) -> Result<T>) -> Result<T> {
-        let last: i64 = self.value("SELECT coalesce(max(id), 0) FROM history", ())?;
+        let last = self.latest_entry()?;
         let shown = show(
             &self
                 .entries("changes_a_mark AND id > (SELECT listed FROM book) AND id <= ?", [last])?,

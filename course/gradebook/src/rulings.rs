@@ -120,7 +120,10 @@ impl Change<'_, '_> {
         let sql = "DELETE FROM adjustments WHERE student = ? AND assignment = ? AND subject = ?";
         let removed =
             self.book.execute(sql, (student, &assignment.name, serde_json::to_string(subject)?))?;
-        ensure!(removed > 0, "{student} has no points by hand for {subject}");
+        ensure!(
+            removed > 0,
+            "there is nothing to remove: staff gave {student} no points for {subject}"
+        );
         self.rule(
             &[student],
             Some(&assignment.name),

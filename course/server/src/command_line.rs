@@ -32,6 +32,8 @@ pub struct CommandLine {
 }
 
 #[derive(Args)]
+// Beside a flattened field, clap must be told which argument shows that these are given.
+#[group(arg = "data")]
 struct Options {
     /// The folder with all that the server keeps
     #[arg(long, value_name = "DIR")]

@@ -140,7 +140,7 @@ fn add_marks(
             let why = if is_given_up {
                 "It was not marked, since it no longer counts. "
             } else if may_have_lost {
-                "Your last answer counts. If an earlier one was better, submit that again. "
+                "Your last answer to each exercise counts, even if an earlier one was better. "
             } else {
                 ""
             };

@@ -53,6 +53,10 @@ impl Worker {
         let mut workers = locked(&self.class.workers);
         // Staff must see the trouble until it is over, and not only between two tries.
         let is_broken = matches!(workers.get(&self.post.name), Some(Activity::Broken(_)));
+        if activity == Activity::Ready && workers.get(&self.post.name) == Some(&Activity::Starting)
+        {
+            tracing::info!(worker = self.post.name, "a worker is ready");
+        }
         if !is_broken || activity != Activity::Starting {
             workers.insert(self.post.name.clone(), activity);
         }

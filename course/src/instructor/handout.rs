@@ -89,7 +89,7 @@ fn warn_of_leaks(course: &Course, selection: &Selection) {
         let ids = Vec::from_iter(ids.cloned()).join(" and ");
         if selection.labs.contains(lab) && !ids.is_empty() {
             print(&format!(
-                "warning: {path} gives away much of {ids}; while that earns marks, leave {lab} out with `--labs`"
+                "warning: {path} gives away much of {ids}; if you give marks for that, hand out {lab} only after the deadline"
             ));
         }
     }

@@ -13,8 +13,14 @@ use lab_schema::terminal::print;
 
 #[derive(clap::Args)]
 pub struct Folder {
-    /// The folder with the term's gradebook
-    #[arg(long, alias = "data", global = true, value_name = "FOLDER", default_value = "grades")]
+    /// The folder with the term's gradebook, such as a server's data folder
+    #[arg(
+        long,
+        visible_alias = "data",
+        global = true,
+        value_name = "FOLDER",
+        default_value = "grades"
+    )]
     pub out: PathBuf,
     /// Your name, for the history [default: your user name]
     #[arg(long, global = true, value_name = "NAME")]
@@ -24,7 +30,7 @@ pub struct Folder {
 impl Folder {
     pub fn who(&self) -> String {
         let user = || env::var("USER").or_else(|_| env::var("USERNAME")).ok();
-        self.by.clone().or_else(user).unwrap_or("staff".to_owned())
+        self.by.clone().or_else(user).unwrap_or("the command line".to_owned())
     }
 
     /// A rubric's file, whose names mean what they have meant in this folder.

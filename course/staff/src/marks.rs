@@ -172,12 +172,16 @@ pub fn run(course: &Course, Options { command, folder, assignment }: &Options) -
         Command::History { student } => history(&open()?, student.as_deref(), named)?,
         Command::Outgoing(command) => outgoing::run(course, &open()?, command, named)?,
         Command::Rule(ruling) => {
-            let book = open()?;
-            let changed =
-                book.change(&folder.who(), |change| rule(course, &book, change, ruling, named))?;
+            let (book, who) = (open()?, folder.who());
+            let before = book.latest_entry()?;
+            let changed = book.change(&who, |change| rule(course, &book, change, ruling, named))?;
+            let rulings = book.rulings_after(before, &who)?;
+            rulings.iter().for_each(|ruling| print(&format!("Recorded: {ruling}")));
             let term = publish(&book, changed.as_deref())?;
             words::unmarked(&term).iter().for_each(|line| print(line));
-            print("It is in the gradebook.");
+            if rulings.is_empty() {
+                print("There was nothing to record.");
+            }
         }
     }
     Ok(())

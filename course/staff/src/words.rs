@@ -101,7 +101,7 @@ pub fn summary(
     });
     if undated > 0 && assignment.policy.due.is_some() {
         lines.push(format!(
-            "For {undated}, the download does not say when the work came, so it counts as on time. `cargo lab marks dates` reads times from a list."
+            "For {undated} of the students, the download does not say when the work came, so it counts as on time. `cargo lab marks dates` reads times from a list."
         ));
     }
 

@@ -28,7 +28,7 @@ pub fn feedback(book: &Gradebook<'_>, term: &Term<'_>, position: usize) -> Resul
     }
     ensure!(
         !by_path.is_empty(),
-        "no marked submission came from a download of Canvas, Moodle or Brightspace, and no other platform takes feedback as a zip"
+        "no marked submission came from a download of Canvas, Moodle or Brightspace, and no other platform takes feedback as a zip. Each student's text is a file in the folder `assignments/NAME/feedback` of the marks"
     );
     let mut files = Files::new();
     for (path, readers) in by_path {

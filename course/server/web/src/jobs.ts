@@ -80,7 +80,9 @@ export class Jobs {
     const colour = has_passed ? "passed" : ["failed", "does not compile"].includes(verdict) ? "failed" : "slow";
     const item = ({ kind, message, line }: Finding): HTMLElement => {
       const link = element("button", { className: "link", onclick: () => this.editor.goTo(line) }, `Line ${line}`);
-      return element("li", {}, link, `, ${kind}: ${message}`);
+      // A message has its code between backticks.
+      const parts = message.split("`").map((part, index) => (index % 2 === 1 ? element("code", {}, part) : part));
+      return element("li", {}, link, `, ${kind}: `, ...parts);
     };
     const badge = element("span", { className: `badge ${colour}` }, verdict);
     const heading = element("h2", {}, name, " ", badge, " ", element("small", {}, points ? `${points} points` : ""));

@@ -169,7 +169,10 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
 fn take_turn(folder: &Path) -> Result<File> {
     let lock = File::create(folder.join(".lock"))?;
     if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-        bail!("another `cargo lab grade` is using {}", folder.display());
+        bail!(
+            "the class server or another `cargo lab grade` is using {}; stop that first",
+            folder.display()
+        );
     }
     Ok(lock)
 }

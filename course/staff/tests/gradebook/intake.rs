@@ -23,7 +23,10 @@ fn an_old_download_is_not_new_and_every_changed_mark_is_listed() {
         &[tile_loop("mended/s1", "", "passed"), tile_loop("download/s1", "", "failed")],
     );
     assert_eq!(office.changes(), ["s1, main: 6 -> 0 (submissions were taken in)"]);
-    assert_has(&office.marks("drop 1 --reason a_draft"), &["Changed: s1, main: 0 -> 6 (a draft)"]);
+    assert_has(
+        &office.marks("drop 1 --reason a_draft"),
+        &["Recorded: s1, main: ", "Changed: s1, main: 0 -> 6 (a draft)"],
+    );
     assert_has(
         &office.marks("submissions"),
         &["nobody, submission 1: download/s1: it was dropped"],

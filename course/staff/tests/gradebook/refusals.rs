@@ -31,7 +31,7 @@ fn a_refused_decision_changes_nothing() {
         ("override s1 NaN --reason why", "from 0 to 10"),
         ("override s1 5 --reason _", "needs a reason"),
         ("override s1 1 --exercise saxpy --reason why", "is not in main"),
-        ("add s1 --remove --for style", "no points by hand for style"),
+        ("add s1 --remove --for style", "no points for style"),
         ("assign 9 s2 --reason why", "there is no submission 9"),
         ("explain s1 -a week9", "there is no assignment \"week9\""),
         ("assignment ./rubric.toml", "happens twice"),
