@@ -2,7 +2,6 @@
 
 mod support;
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -63,16 +62,11 @@ fn a_handout_has_no_solution() {
             || path.contains("/starters/")
             || all.contains(&path.replace("/src/", "/src/solutions/")) && path.contains("/src/")
     };
-    let others: Vec<_> = handed_out
+    let others: String = handed_out
         .iter()
         .filter(|path| !is_starter(path))
         .filter_map(|path| fs::read_to_string(handout.0.join(path)).ok())
         .collect();
-    // A comment or a hint may quote a line too.
-    let lines = others.iter().flat_map(|text| text.lines());
-    let quoted = lines.flat_map(|line| line.split(['`', '"']).chain([line]));
-    let others: HashSet<_> =
-        quoted.map(|line| line.trim().trim_start_matches(['/', '!', '#', ' '])).collect();
     let starter_of = |path: &str| {
         path.replace("/src/solutions/", if path.ends_with(".cu") { "/starters/" } else { "/src/" })
     };
@@ -85,8 +79,7 @@ fn a_handout_has_no_solution() {
             .map(str::trim)
             .filter(|line| line.len() > 30 && !line.starts_with("//") && !starter.contains(line))
             .collect();
-        let leaked: Vec<_> =
-            own.iter().filter(|line| others.contains(line.trim_start_matches('#'))).collect();
+        let leaked: Vec<_> = own.iter().filter(|line| others.contains(**line)).collect();
         assert!(
             path.ends_with("mod.rs") || leaked.len() < 3 || 3 * leaked.len() < own.len(),
             "{path}: {leaked:#?}"

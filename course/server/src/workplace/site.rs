@@ -24,7 +24,6 @@ pub struct Means {
     pub limits: Limits,
     /// On this machine's processors.
     pub workers: usize,
-    /// `auto`, `gpu` or `emulator`.
     pub backend: BackendChoice,
     /// The most jobs on a cluster at once.
     pub slurm: Option<usize>,

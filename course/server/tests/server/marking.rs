@@ -37,7 +37,8 @@ pub fn answers_add_up_to_one_mark() {
         .expect(422, "still the starter");
     ann.post("/api/submissions", &answer(EXERCISE, RUST_FILE, " \n")).expect(422, "is empty");
     let worse = ann.done(&ann.post("/api/submissions", &any_size("WRONG")).json()).total.unwrap();
-    assert!(worse.starts_with("Your last answer") && worse.ends_with("6 of 9."), "{worse}");
+    let warning = "Your last answer to each exercise counts";
+    assert!(worse.starts_with(warning) && worse.ends_with("6 of 9."), "{worse}");
     ann.get("/exercises").expect(200, "even if an earlier one was better");
     let practice = answer("lab2-tiled/register-tiles", "lab2-tiled/src/advanced.rs", "a");
     ann.post("/api/submissions", &practice).expect(422, "can only be run");
