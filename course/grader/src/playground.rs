@@ -4,7 +4,6 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use course_copy::cargo::Playground;
@@ -17,7 +16,7 @@ use crate::nvidia;
 use crate::results::{Exhibits, Fault, Marked, Time, Verdict};
 use crate::sandbox::Mount;
 use crate::scratch::{Scratch, has_room};
-use crate::workshop::{INSIDE, Workshop};
+use crate::workshop::{INSIDE, Workshop, copy_into};
 
 /// Where a run's own folder appears. It stands in for cargo's `target/debug`.
 const HOME: &str = "/playground";
@@ -63,15 +62,7 @@ pub(crate) fn prepare(workshop: &Workshop<'_>) -> Result<()> {
         crates.iter().map(|(name, library)| (name, Path::new(HOME).join(in_deps(library))));
     fs::write(kept.join(INDEX), serde_json::to_vec(&Vec::from_iter(crates))?)?;
     // No student's code has been built since the judges were.
-    copy(&workshop.root().join("target/debug").join(CACHE), &kept)
-}
-
-/// Each run gets its own copy of the cache, so that it can spoil no other's.
-fn copy(folder: &Path, into: &Path) -> Result<()> {
-    let copied =
-        Command::new("cp").args(["-a", "--reflink=auto"]).arg(folder).arg(into).status()?;
-    ensure!(copied.success(), "cannot copy {} to {}", folder.display(), into.display());
-    Ok(())
+    copy_into(&kept, &[workshop.root().join("target/debug").join(CACHE)])
 }
 
 pub(crate) fn run(workshop: &Workshop<'_>, language: Language, text: &str) -> Result<Marked> {
@@ -94,7 +85,8 @@ pub(crate) fn run(workshop: &Workshop<'_>, language: Language, text: &str) -> Re
     let request = match language {
         Language::Cuda => Request::RunCuda(file, CudaOptions::default(), options, Vec::new()),
         Language::Rust => {
-            copy(&kept.join(CACHE), &home)?;
+            // Each run gets its own copy of the cache, so that it can spoil no other's.
+            copy_into(&home, &[kept.join(CACHE)])?;
             let (toolchain, rust_src) = (&workshop.toolchain, workshop.rust_src()?);
             let device = "gpu/device/src";
             mounts.extend([

@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
+use clap::Args;
 use course_copy::Course;
 use serde::{Deserialize, Serialize};
 
 /// What a student's code may use.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Args, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
-    /// In GiB.
+    /// The most memory for a student's code, in GiB
+    #[arg(long, value_name = "GIB", default_value_t = Self::DEFAULT.memory)]
     pub memory: f64,
-    /// The seconds for one build or one exercise.
+    /// The most time for one build, exercise or program
+    #[arg(long, value_name = "SECONDS", default_value_t = Self::DEFAULT.time)]
     pub time: u32,
-    /// The seconds for all of one student's work.
+    /// The most time for all of one submission
+    #[arg(long, value_name = "SECONDS", default_value_t = Self::DEFAULT.total_time)]
     pub total_time: u32,
 }
 

@@ -162,10 +162,7 @@ impl<'a> Workshop<'a> {
     /// The same workshop in a copy of its folder. It needs no network.
     pub fn copied_to(&self, folder: &Path) -> Result<Self> {
         fs::create_dir_all(folder)?;
-        let parts = [self.root(), self.folder.join("judges")];
-        // With their times, or cargo would build everything again.
-        let copied = Command::new("cp").arg("-a").args(parts).arg(folder).status()?;
-        ensure!(copied.success(), "cannot copy {} to {}", self.folder.display(), folder.display());
+        copy_into(folder, &[self.root(), self.folder.join("judges")])?;
         let lock = Arc::new(File::create(folder.join("lock"))?);
         Ok(Self { folder: folder.to_owned(), lock: lock.into(), ..self.clone() })
     }
@@ -396,4 +393,12 @@ impl<'a> Workshop<'a> {
         mounts.push(Mount::read_only(program, PROGRAM));
         sandbox.words(&mounts, &variables, has_gpu, PROGRAM.as_ref())
     }
+}
+
+/// Copies folders with their times, without which cargo would build everything again.
+pub(crate) fn copy_into(folder: &Path, parts: &[PathBuf]) -> Result<()> {
+    let copied =
+        Command::new("cp").args(["-a", "--reflink=auto"]).args(parts).arg(folder).status()?;
+    ensure!(copied.success(), "cannot copy {parts:?} to {}", folder.display());
+    Ok(())
 }

@@ -55,15 +55,8 @@ struct Options {
     /// Mark in up to this many Slurm jobs, as `course.toml` describes them
     #[arg(long, value_name = "JOBS", num_args = 0..=1, require_equals = true, default_missing_value = "8")]
     slurm: Option<NonZero<usize>>,
-    /// The most memory for a student's code, in GiB
-    #[arg(long, value_name = "GIB", default_value_t = Limits::DEFAULT.memory)]
-    memory: f64,
-    /// The most time for one build, exercise or program
-    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.time)]
-    time: u32,
-    /// The most time for all of one submission
-    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.total_time)]
-    total_time: u32,
+    #[command(flatten)]
+    limits: Limits,
 }
 
 #[derive(Subcommand)]
@@ -130,22 +123,11 @@ impl CommandLine {
 
 impl Options {
     fn serve(self, course: &'static Course) -> Result<()> {
-        let Self {
-            data,
-            rubric,
-            roster,
-            listen,
-            workers,
-            backend,
-            slurm,
-            memory,
-            time,
-            total_time,
-        } = self;
+        let Self { data, rubric, roster, listen, workers, backend, slurm, limits } = self;
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let usual = if slurm.is_some() { 1 } else { cores.min(MOST_WORKERS_UNASKED) };
         let means = Means {
-            limits: Limits { memory, time, total_time },
+            limits,
             workers: workers.map_or(usual, NonZero::get),
             backend,
             slurm: slurm.map(NonZero::get),

@@ -114,11 +114,13 @@ impl WhichCode {
         if self.is_cuda() { as_cuda(&rust) } else { rust }
     }
 
+    fn require_solutions(self, course: &Course, exercise: &Exercise) -> Result<()> {
+        if self.solution { course.require_solutions(&exercise.lab) } else { Ok(()) }
+    }
+
     /// Fails if this copy of the course lacks a solution, or a file in C++.
     pub fn require_file(self, course: &Course, exercise: &Exercise) -> Result<()> {
-        if self.solution {
-            course.require_solutions(&exercise.lab)?;
-        }
+        self.require_solutions(course, exercise)?;
         let repair = match self.solution {
             true => "this exercise has no solution in C++".to_owned(),
             false => format!("`cargo lab cuda {}` writes its starter", exercise.id()),
@@ -168,9 +170,7 @@ impl WhichCode {
     }
 
     pub fn plan<'a>(self, course: &Course, exercise: &'a Exercise) -> Result<Build<'a>> {
-        if self.solution {
-            course.require_solutions(&exercise.lab)?;
-        }
+        self.require_solutions(course, exercise)?;
         Ok(Build::of(exercise, self.author()))
     }
 }

@@ -1,7 +1,7 @@
 //! The ladder's rungs, the solutions' own sine, and the check of a reconstruction by `nufft`.
 
 use anyhow::{Context, Result, ensure};
-use common::harness::{self, Test};
+use common::harness::{self, Skipped, Test};
 use common::{Case, Exercise, Lab, Level, Task, Values};
 use lab_ladder::Estimated;
 use warplab::emulator::Config;
@@ -36,20 +36,20 @@ pub fn all(lab: &'static Lab) -> Vec<Test> {
         ensure!(wrong.is_empty(), "{wrong:#?}");
         Ok(())
     }));
-    tests
-        .push(Test::new("commands_use_the_students_latest_work", move || latest_work_is_used(lab)));
+    tests.push(Test::skippable("commands_use_the_students_latest_work", move || {
+        latest_work_is_used(lab)
+    }));
     tests.extend(commands::all());
     tests
 }
 
-fn latest_work_is_used(lab: &Lab) -> Result<()> {
+fn latest_work_is_used(lab: &Lab) -> Result<Option<Skipped>> {
     let advanced = |code| {
         let is_wanted = |one: &&Exercise| one.code == code && one.level == Level::Advanced;
         Vec::from_iter(lab.exercises.iter().filter(is_wanted))
     };
-    // `--features` may leave that level out.
     if advanced(common::Code::Exercise).is_empty() {
-        return Ok(());
+        return Ok(Some(Skipped("it needs `--features advanced`".to_owned())));
     }
     for (code, to_do, expected) in [
         (common::Code::Exercise, &["points", "grid"][..], "nufft"),
@@ -60,7 +60,7 @@ fn latest_work_is_used(lab: &Lab) -> Result<()> {
         let chosen = choose(&advanced(code), |exercise| to_do.contains(&exercise.name));
         ensure!(chosen.is_some_and(|chosen| chosen.name == expected), "{code} without {to_do:?}");
     }
-    Ok(())
+    Ok(None)
 }
 
 fn each_rung_is_right_and_has_shipped_figures() -> Result<()> {

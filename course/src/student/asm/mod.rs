@@ -3,6 +3,7 @@
 mod cpp;
 mod listing;
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,15 +40,15 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     let read = |path: &Path| {
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
     };
-    let here = || {
+    let here = LazyCell::new(|| {
         warplab_system::usable_gpu(0)
             .map_or("sm_90".to_owned(), |gpu| format!("sm_{}", gpu.sm_version()))
-    };
+    });
     let ptx = match &options.ptx {
         Some(path) => read(path)?,
         None if code.is_cuda() => {
             code.require_file(course, exercise)?;
-            cpp::ptx(course, exercise, &source, &options.arch.clone().unwrap_or_else(here))?
+            cpp::ptx(course, exercise, &source, options.arch.as_ref().unwrap_or_else(|| &here))?
         }
         None => code.build_and(course, exercise, |built| {
             ensure!(built.has_gpu_code, "making PTX takes `rust-src`; run `cargo lab setup`");
@@ -76,7 +77,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
         .filter(|arch| arch.ends_with('a'));
     // `sm_90a` is for the same card as `sm_90`.
     let named = options.arch.clone().filter(|arch| exclusive != Some(&format!("{arch}a")));
-    let arch = named.or(exclusive.map(str::to_owned)).unwrap_or_else(here);
+    let arch = named.or(exclusive.map(str::to_owned)).unwrap_or_else(|| here.clone());
     let scratch = tempfile::tempdir()?;
     let [path, cubin] = ["kernels.ptx", "kernels.cubin"].map(|name| scratch.path().join(name));
     fs::write(&path, &ptx)?;

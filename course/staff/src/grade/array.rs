@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use course_copy::Course;
 use course_gradebook::{Assignment, Gradebook, Task, run_all};
 use course_grader::{Limits, Marker, Settings};
-use course_jobs::config::{Backend, Config, Jobs};
+use course_jobs::config::Jobs;
 use course_jobs::slurm::{self, Ending, Job};
 use lab_schema::stored;
 
@@ -30,6 +30,7 @@ pub fn spread(
     assignment: &Assignment<'_>,
     marker: &Marker<'_>,
     settings: &Settings,
+    jobs: &Jobs,
     waiting: &[Task],
     most_tasks: usize,
 ) -> Result<ExitCode> {
@@ -49,8 +50,6 @@ pub fn spread(
     fs::write(&rubric, &assignment.text)?;
     fs::write(folder.join(MEANINGS), serde_json::to_vec(&assignment.rubric.meanings)?)?;
 
-    let backend = if settings.uses_gpu { Backend::Gpu } else { Backend::Emulator };
-    let jobs = Jobs { backend, ..Config::read(&course.root)?.jobs };
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let words = [
         text(&env::current_exe()?),
@@ -66,7 +65,7 @@ pub fn spread(
         shlex::try_join(words.iter().map(String::as_str))?
     );
     let job = Job::submit(
-        &slurm::script(&jobs, "warplab-grade", &[format!("--array=0-{}", tasks - 1)], &command)?,
+        &slurm::script(jobs, "warplab-grade", &[format!("--array=0-{}", tasks - 1)], &command)?,
         &folder,
     )?;
     eprintln!(

@@ -54,15 +54,8 @@ pub struct Options {
     /// Use no sandbox, because this is already a container that will be thrown away
     #[arg(long)]
     in_container: bool,
-    /// The most memory for a student's code, in GiB
-    #[arg(long, value_name = "GIB", default_value_t = Limits::DEFAULT.memory)]
-    memory: f64,
-    /// The most time for one build or one exercise
-    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.time)]
-    time: u32,
-    /// The most time for all of one student's work
-    #[arg(long, value_name = "SECONDS", default_value_t = Limits::DEFAULT.total_time)]
-    total_time: u32,
+    #[command(flatten)]
+    limits: Limits,
     /// Only build the course, so that later runs start at once
     #[arg(long)]
     prepare: bool,
@@ -73,7 +66,6 @@ pub struct Options {
 
 impl Options {
     fn settings(&self, course: &Course) -> Result<Settings> {
-        let Self { memory, time, total_time, in_container, .. } = *self;
         let uses_gpu = match (self.slurm, self.backend.here()) {
             // The login node need not have what the job's nodes do.
             (Some(_), _) => self.backend.jobs(&course.root)?.backend == config::Backend::Gpu,
@@ -82,8 +74,8 @@ impl Options {
             (None, Backend::Auto) => usable_gpu(0).is_ok(),
         };
         Ok(Settings {
-            limits: Limits { memory, time, total_time },
-            in_container,
+            limits: self.limits,
+            in_container: self.in_container,
             uses_gpu,
             secrets: [&self.folder.out].into_iter().chain(&self.submissions).cloned().collect(),
             target: course.target_folder(),
@@ -151,6 +143,7 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
                 &assignment,
                 &marker,
                 &settings,
+                &options.backend.jobs(&course.root)?,
                 &due()?,
                 tasks.get(),
             )?;
