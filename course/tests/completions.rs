@@ -52,9 +52,7 @@ fn commands_options_and_their_values_are_completed() {
 
 #[test]
 fn each_command_that_takes_an_exercise_completes_it() {
-    for command in
-        "run hint watch debug reset cuda asm profile sanitize submit s dispatch".split(' ')
-    {
+    for command in support::TAKING_AN_EXERCISE.split(' ') {
         assert_eq!(offered(&format!("cargo lab {command} tile-l")), ["tile-loop"], "{command}");
     }
 }

@@ -129,17 +129,33 @@ fn asm_shows_cpp_beside_its_lines() {
     for (exercise, kernel) in [("tile-loop", "tiled_product")].into_iter().chain(template) {
         let (status, said) =
             origin().try_lab(&format!("asm {exercise} --cuda --solution --arch sm_90"));
-        if said.contains("cargo lab setup --cuda") {
-            return println!("skipped: {said}");
+        if said.contains("cargo lab setup --cuda") || said.contains("install the CUDA toolkit") {
+            return println!("skipped: {}", said.lines().last().unwrap_or_default());
         }
         let has =
             |words: [&str; 2]| said.lines().any(|line| words.iter().all(|one| line.contains(one)));
         assert!(status == 0 && has(["bar.sync", "__syncthreads"]), "{said}");
+        assert!(has(["BAR.SYNC", "__syncthreads"]) && has(["Used", "registers"]), "{said}");
         assert!(said.lines().any(|line| !line.starts_with(' ') && line.contains(kernel)), "{said}");
     }
+    let warns = |arguments: &str| {
+        origin()
+            .try_lab(&format!("asm {arguments} --cuda --solution"))
+            .1
+            .contains("warning: `trap`")
+    };
+    assert!(warns("bulk-copies --arch sm_86") && !warns("tile-loop --arch sm_86"));
     let scratch = tempfile::tempdir().unwrap();
     let (status, said) = instructor(scratch.path()).try_lab("asm tile-loop --cuda");
-    assert!(status == 2 && said.contains("basic.cu is not finished"), "{said}");
+    assert!(status == 2 && said.contains("TODO` at lab2-tiled/src/basic.cu:6"), "{said}");
+}
+
+#[test]
+fn asm_refuses_what_names_no_card() {
+    for name in ["banana", "75", "compute_80", "sm_"] {
+        let (status, said) = origin().try_lab(&format!("asm tile-loop --arch {name}"));
+        assert!(status == 2 && said.contains("such as `sm_86`"), "{said}");
+    }
 }
 
 #[test]

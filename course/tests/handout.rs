@@ -2,10 +2,12 @@
 
 mod support;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use aho_corasick::AhoCorasick;
 use support::{Folder, finish, origin};
 
 /// An instructor's copy. Its starters differ from the solutions even if someone has solved them here.
@@ -72,14 +74,21 @@ fn a_handout_has_no_solution() {
     };
     let is_solution =
         |path: &&String| path.contains("/src/solutions/") && all.contains(&starter_of(path));
-    for path in all.iter().filter(is_solution) {
+    let own_lines = |path: &str| {
         let (solution, starter) = (instructor.read(path), instructor.read(&starter_of(path)));
-        let own: Vec<_> = solution
-            .lines()
-            .map(str::trim)
-            .filter(|line| line.len() > 30 && !line.starts_with("//") && !starter.contains(line))
-            .collect();
-        let leaked: Vec<_> = own.iter().filter(|line| others.contains(**line)).collect();
+        let lines = solution.lines().map(str::trim);
+        let own = lines
+            .filter(|line| line.len() > 30 && !line.starts_with("//") && !starter.contains(line));
+        Vec::from_iter(own.map(str::to_owned))
+    };
+    let solutions =
+        Vec::from_iter(all.iter().filter(is_solution).map(|path| (path, own_lines(path))));
+    // One search for all the lines, since one for each takes half a minute.
+    let search = AhoCorasick::new(solutions.iter().flat_map(|(_, own)| own)).unwrap();
+    let quoted =
+        BTreeSet::from_iter(search.find_overlapping_iter(&others).map(|one| &others[one.range()]));
+    for (path, own) in &solutions {
+        let leaked: Vec<_> = own.iter().filter(|line| quoted.contains(line.as_str())).collect();
         assert!(
             path.ends_with("mod.rs") || leaked.len() < 3 || 3 * leaked.len() < own.len(),
             "{path}: {leaked:#?}"

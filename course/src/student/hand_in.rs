@@ -72,7 +72,7 @@ pub fn pack(course: &Course, options: &Options) -> Result<()> {
     output::check_for(&options.archive, archive::WRITTEN)?;
     output::write(&options.archive, &bytes)?;
     print(&format!(
-        "{}\nHand in {}. It has your exercise files, and no others.",
+        "{}\nHand in {}. It has your exercise files, changed or not, and no others.",
         lines.join("\n"),
         options.archive.display()
     ));

@@ -6,8 +6,7 @@ use course_gradebook::{
     Assignment, GRADEBOOK, Gradebook, Mark, Migrated, Status, Student, Term, time,
 };
 use course_grader::Event;
-use lab_schema::terminal;
-use lab_schema::terminal::printable;
+use lab_schema::terminal::{self, printable};
 
 pub fn show(event: Event<'_>) {
     match event {

@@ -17,6 +17,9 @@ pub const LAB: &str = "lab2-tiled";
 /// In this lab, `crossover` needs `stopwatch`.
 pub const FIRST_LAB: &str = "lab0-setup";
 
+pub const TAKING_AN_EXERCISE: &str =
+    "run hint watch debug reset cuda asm profile sanitize submit s dispatch";
+
 /// The course that these tests are part of.
 pub fn origin() -> Folder {
     Folder(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned())

@@ -73,7 +73,12 @@ fn compile(unit: &Unit, arch: &str, further_options: &[&str]) -> Outcome<Program
     if status == DOES_NOT_COMPILE {
         return Ok(Err(Rejection::by_nvrtc(log)));
     }
-    ensure!(status == 0, "NVRTC cannot compile for {arch} (status {status}): {}", log.trim());
+    ensure!(
+        status == 0,
+        "NVRTC cannot compile for {} (status {status}): {}",
+        unit.arch,
+        log.trim()
+    );
     Ok(Ok(program))
 }
 

@@ -20,7 +20,7 @@ pub struct Package {
     pub bytes: u64,
     /// The size of all that it holds.
     pub unpacked: u64,
-    /// Whether only whole programs need it.
+    /// Whether kernels compile without it.
     #[serde(default)]
     pub for_programs: bool,
 }

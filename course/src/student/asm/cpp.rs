@@ -33,11 +33,23 @@ pub fn ptx(course: &Course, exercise: &Exercise, source: &str, arch: &str) -> Re
             bail!("a template becomes a kernel only with its host code, and that needs Linux")
         }
         Ok(_) => bail!("{source} has no kernel of its own"),
-        Err(rejection) if rejection.errors.iter().any(Message::is_todo) => {
-            bail!("{source} is not finished")
-        }
-        Err(rejection) => bail!("cannot compile {source} for {}:\n{rejection}", unit.arch),
+        Err(rejection) => match rejection.errors.iter().find(|error| error.is_todo()) {
+            Some(Message { file, line, .. }) => {
+                bail!("{source} is not finished; replace the `#error TODO` at {file}:{line}")
+            }
+            None => bail!("cannot compile {source} for {}:\n{rejection}", unit.arch),
+        },
     }
+}
+
+/// A file that uses Hopper's instructions still compiles for other cards, but its kernels then stop at the first of them.
+pub fn warning_of_traps(ptx: &str, arch: &str) -> Option<String> {
+    let has_trap = ptx.lines().any(|line| line.trim() == "trap;");
+    (has_trap && !arch.starts_with("sm_90")).then(|| {
+        format!(
+            "warning: `trap` ends a kernel. On {arch} it takes the place of Hopper's instructions, which `--arch sm_90` shows"
+        )
+    })
 }
 
 /// Only nvcc reads the host code, and a template becomes a kernel where that code launches it.

@@ -2,19 +2,19 @@
 
 mod cpp;
 mod listing;
+mod sass;
 
 use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use course_copy::{Course, tools};
+use course_copy::Course;
 use lab_schema::terminal::print;
 use warplab_build::{Handover, PTX_FILES};
 
-use self::listing::{BOLD, beside, ptx_items, sass_items, title};
+use self::listing::{BOLD, beside, ptx_items};
 use super::choice::CodeFlags;
 use crate::completions::names::Names;
 
@@ -26,11 +26,17 @@ pub struct Options {
     #[command(flatten)]
     code: CodeFlags,
     /// The architecture of the SASS [default: that of this machine's GPU, or sm_90]. C++ with Hopper's instructions needs sm_90
-    #[arg(long)]
+    #[arg(long, value_parser = architecture)]
     arch: Option<String>,
     /// Show this PTX file, and build nothing
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
+}
+
+fn architecture(name: &str) -> Result<String> {
+    let number = name.strip_prefix("sm_").map(|rest| rest.trim_end_matches(['a', 'f']));
+    ensure!(number.is_some_and(|one| one.parse::<u32>().is_ok()), "give a name such as `sm_86`");
+    Ok(name.to_owned())
 }
 
 pub fn run(course: &Course, options: &Options) -> Result<()> {
@@ -62,15 +68,10 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     };
     let text = String::from_utf8_lossy(&course.read(&source)?).into_owned();
     let lines: Vec<_> = text.lines().collect();
-    print(&format!("{BOLD}PTX of {source}, as it is timed: without bounds checks{BOLD:#}"));
+    let how = if code.is_cuda() { "optimised" } else { "without bounds checks" };
+    print(&format!("{BOLD}PTX of {source}, as it is timed: {how}{BOLD:#}"));
     print(&beside(&lines, ptx_items(&ptx, &source)));
 
-    let (Some(ptxas), Some(nvdisasm)) = (tools::find("ptxas"), tools::find("nvdisasm")) else {
-        print(
-            "\nFor SASS, registers and spills, put `ptxas` and `nvdisasm` on the PATH. They come with the CUDA toolkit, and need no GPU.",
-        );
-        return Ok(());
-    };
     let exclusive = ptx
         .lines()
         .find_map(|line| line.strip_prefix(".target "))
@@ -78,41 +79,9 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     // `sm_90a` is for the same card as `sm_90`.
     let named = options.arch.clone().filter(|arch| exclusive != Some(&format!("{arch}a")));
     let arch = named.or(exclusive.map(str::to_owned)).unwrap_or_else(|| here.clone());
-    let scratch = tempfile::tempdir()?;
-    let [path, cubin] = ["kernels.ptx", "kernels.cubin"].map(|name| scratch.path().join(name));
-    fs::write(&path, &ptx)?;
-    let (_, resources) = output(
-        Command::new(ptxas)
-            .args(["-v", "-lineinfo", &format!("-arch={arch}"), "-o"])
-            .arg(&cubin)
-            .arg(&path),
-    )?;
-    let (sass, _) =
-        output(Command::new(nvdisasm).args(["--print-code", "--print-line-info"]).arg(&cubin))?;
-    print(&format!(
-        "\n{BOLD}SASS for {arch}{BOLD:#}\n{}\n",
-        beside(&lines, sass_items(&sass, &source))
-    ));
-    for line in resources
-        .lines()
-        .map(|line| line.trim_start_matches("ptxas info").trim_start_matches([' ', ':']))
-    {
-        match line.strip_prefix("Function properties for ") {
-            Some(kernel) => print(&title(kernel)),
-            None if line.contains("spill") || line.starts_with("Used") => {
-                print(&format!("  {line}"))
-            }
-            None => {}
-        }
+    let shown = sass::show(&ptx, &arch, &source, &lines);
+    if let Some(warning) = cpp::warning_of_traps(&ptx, &arch).filter(|_| code.is_cuda()) {
+        print(&warning);
     }
-    Ok(())
-}
-
-/// Standard output and standard error.
-fn output(command: &mut Command) -> Result<(String, String)> {
-    let output = command.output()?;
-    let [text, errors] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    ensure!(output.status.success(), "{} failed: {errors}", command.get_program().display());
-    Ok((text, errors))
+    shown
 }

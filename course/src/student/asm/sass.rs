@@ -1,0 +1,74 @@
+//! What NVIDIA's assembler makes of PTX.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use course_copy::tools;
+use lab_schema::terminal::print;
+
+use super::listing::{BOLD, beside, sass_items, title};
+
+/// The assembler repeats its complaint for each instruction.
+const MOST_ERRORS: usize = 3;
+
+/// Prints the SASS beside the `lines` of `source`, and each kernel's registers, as far as this machine has the tools.
+pub fn show(ptx: &str, arch: &str, source: &str, lines: &[&str]) -> Result<()> {
+    let Some(ptxas) = tools::find("ptxas") else {
+        print(&lack("SASS, registers and spills", "`ptxas` and `nvdisasm`"));
+        return Ok(());
+    };
+    let scratch = tempfile::tempdir()?;
+    let [path, cubin] = ["kernels.ptx", "kernels.cubin"].map(|name| scratch.path().join(name));
+    fs::write(&path, ptx)?;
+    let (_, resources) = output(
+        Command::new(ptxas)
+            .args(["-v", "-lineinfo", &format!("-arch={arch}"), "-o"])
+            .arg(&cubin)
+            .arg(&path),
+    )?;
+    let listing = match tools::find("nvdisasm") {
+        Some(nvdisasm) => {
+            let flags = ["--print-code", "--print-line-info"];
+            let (sass, _) = output(Command::new(nvdisasm).args(flags).arg(&cubin))?;
+            beside(lines, sass_items(&sass, source))
+        }
+        None => lack("the instructions", "`nvdisasm`"),
+    };
+    print(&format!("\n{BOLD}SASS for {arch}{BOLD:#}\n{listing}\n"));
+    for line in resources
+        .lines()
+        .map(|line| line.trim_start_matches("ptxas info").trim_start_matches([' ', ':']))
+    {
+        match line.strip_prefix("Function properties for ") {
+            Some(kernel) => print(&title(kernel)),
+            None if line.contains("spill") || line.starts_with("Used") => {
+                print(&format!("  {line}"))
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn lack(what: &str, programs: &str) -> String {
+    let repair = match cfg!(target_os = "linux") {
+        true => "run `cargo lab setup --cuda --download-only`",
+        false => "install the CUDA toolkit",
+    };
+    format!("\nTo see {what}, you need {programs}, but no GPU: {repair}.")
+}
+
+/// Standard output and standard error.
+fn output(command: &mut Command) -> Result<(String, String)> {
+    let output = command.output()?;
+    let [text, errors] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    ensure!(
+        output.status.success(),
+        "{} failed:\n{}",
+        command.get_program().display(),
+        Vec::from_iter(errors.lines().take(MOST_ERRORS)).join("\n")
+    );
+    Ok((text, errors))
+}
