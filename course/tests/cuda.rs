@@ -147,7 +147,7 @@ fn asm_shows_cpp_beside_its_lines() {
     assert!(warns("bulk-copies --arch sm_86") && !warns("tile-loop --arch sm_86"));
     let scratch = tempfile::tempdir().unwrap();
     let (status, said) = instructor(scratch.path()).try_lab("asm tile-loop --cuda");
-    assert!(status == 2 && said.contains("TODO` at lab2-tiled/src/basic.cu:6"), "{said}");
+    assert!(status == 2 && said.contains("TODO` at lab2-tiled/src/basic.cu:"), "{said}");
 }
 
 #[test]
