@@ -6,6 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use course_copy::archive::Contents;
+use course_copy::tools;
 use support::{Folder, origin};
 
 const STARTER: &str = "lab2-tiled/starters/basic.cu";
@@ -129,25 +130,30 @@ fn asm_shows_cpp_beside_its_lines() {
     for (exercise, kernel) in [("tile-loop", "tiled_product")].into_iter().chain(template) {
         let (status, said) =
             origin().try_lab(&format!("asm {exercise} --cuda --solution --arch sm_90"));
-        if said.contains("cargo lab setup --cuda") || said.contains("install the CUDA toolkit") {
-            return println!("skipped: {}", said.lines().last().unwrap_or_default());
+        if status != 0 && said.contains("cargo lab setup --cuda") {
+            return println!("skipped: {said}");
         }
         let has =
             |words: [&str; 2]| said.lines().any(|line| words.iter().all(|one| line.contains(one)));
         assert!(status == 0 && has(["bar.sync", "__syncthreads"]), "{said}");
-        assert!(has(["BAR.SYNC", "__syncthreads"]) && has(["Used", "registers"]), "{said}");
+        if ["ptxas", "nvdisasm"].iter().all(|name| tools::find(name).is_some()) {
+            assert!(has(["BAR.SYNC", "__syncthreads"]) && has(["Used", "registers"]), "{said}");
+        } else {
+            println!("skipped: the SASS needs ptxas and nvdisasm");
+        }
         assert!(said.lines().any(|line| !line.starts_with(' ') && line.contains(kernel)), "{said}");
     }
-    let warns = |arguments: &str| {
-        origin()
-            .try_lab(&format!("asm {arguments} --cuda --solution"))
-            .1
-            .contains("warning: `trap`")
-    };
-    assert!(warns("bulk-copies --arch sm_86") && !warns("tile-loop --arch sm_86"));
+    let warning = "warning: `trap`";
+    let said = origin().try_lab("asm bulk-copies --cuda --solution --arch sm_86").1;
+    assert!(said.contains(warning), "{said}");
+
     let scratch = tempfile::tempdir().unwrap();
-    let (status, said) = instructor(scratch.path()).try_lab("asm tile-loop --cuda");
+    let copy = instructor(scratch.path());
+    let (status, said) = copy.try_lab("asm tile-loop --cuda");
     assert!(status == 2 && said.contains("TODO` at lab2-tiled/src/basic.cu:"), "{said}");
+    copy.write(OWN, "__global__ void stop() { __trap(); }");
+    let said = copy.lab("asm tile-loop --cuda --arch sm_86");
+    assert!(said.contains("trap;") && !said.contains(warning), "{said}");
 }
 
 #[test]

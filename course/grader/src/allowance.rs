@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -20,7 +20,7 @@ const MOST_LOST: f64 = 0.6;
 /// For all the builds and runs of one set of files.
 pub struct Allowance {
     for_each: Duration,
-    deadline: Instant,
+    deadline: Mutex<Instant>,
     /// Whether they give way to other work.
     is_nice: bool,
     so_far: Mutex<Delay>,
@@ -44,19 +44,31 @@ impl Allowance {
     pub fn new(limits: &Limits, is_nice: bool) -> Self {
         Self {
             for_each: Duration::from_secs(limits.time.into()),
-            deadline: Instant::now() + Duration::from_secs(limits.total_time.into()),
+            deadline: Mutex::new(Instant::now() + Duration::from_secs(limits.total_time.into())),
             is_nice,
             so_far: Mutex::default(),
         }
     }
 
     pub fn is_spent(&self) -> bool {
-        Instant::now() >= self.deadline
+        Instant::now() >= *self.deadline()
+    }
+
+    /// Does work that no mark needs, and so moves the deadline by the time that it takes.
+    pub fn apart<T>(&self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let outcome = work();
+        *self.deadline() += start.elapsed();
+        outcome
+    }
+
+    fn deadline(&self) -> MutexGuard<'_, Instant> {
+        self.deadline.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs one build, exercise or program.
     pub fn run(&self, command: &mut Command) -> Result<Watched> {
-        let limit = self.deadline.saturating_duration_since(Instant::now()).min(self.for_each);
+        let limit = self.deadline().saturating_duration_since(Instant::now()).min(self.for_each);
         let (start, mut own) = (Instant::now(), Delay::default());
         let watch = |id| {
             if start.elapsed() >= own.out_of + LOOK_EVERY {
@@ -201,5 +213,13 @@ mod tests {
         let (lost, out_of) = (Duration::from_secs(90), Duration::from_secs(100));
         *allowance.so_far.lock().unwrap() = Delay { lost, out_of, ..Delay::default() };
         assert!(is_starved());
+    }
+
+    #[test]
+    fn work_apart_is_not_taken_from_the_students_time() {
+        let allowance = Allowance::new(&Limits::DEFAULT, false);
+        let (before, pause) = (*allowance.deadline(), Duration::from_millis(5));
+        allowance.apart(|| std::thread::sleep(pause));
+        assert!(*allowance.deadline() >= before + pause);
     }
 }

@@ -192,7 +192,8 @@ impl Run<'_> {
         };
         let mut shown = exhibits::of_run(&checked, scratch.path());
         if turn.purpose == Purpose::Showing && verdict != Verdict::DoesNotCompile {
-            [shown.ptx, shown.sass] = exhibits::listings(workshop, exercise, cuda)?;
+            [shown.ptx, shown.sass] =
+                turn.allowance.apart(|| exhibits::listings(workshop, exercise, cuda))?;
         }
         Ok(Marked {
             verdict,

@@ -30,7 +30,7 @@ use crate::sources::Sources;
 /// What to set up.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Options {
-    /// Get only what kernels need, and not the compiler of whole programs
+    /// Get only what kernels need, and not the compiler of whole programs or the tools that show SASS
     #[arg(long)]
     pub kernels_only: bool,
     /// Download even if a toolkit is installed, and do not try the compilers

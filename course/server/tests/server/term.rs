@@ -123,7 +123,8 @@ pub fn through_slurm() {
     let ann = server.user("ann");
     let done = ann.done(&ann.submit(&solutions(&course)[0]));
     assert_eq!(done.total.unwrap(), "Your mark for week1: 6 of 9.", "{:?}", done.results);
-    ann.get(done.results[0].page.as_ref().unwrap()).expect(200, ".visible .entry");
+    let page = ann.get(done.results[0].page.as_ref().unwrap()).expect(200, ".visible .entry");
+    assert!(page.contains("BAR.SYNC"), "it has no SASS, which needs `cargo lab setup --cuda`");
     let log = server.log();
     assert!(
         log.contains("\"lane\":\"submissions\",\"worker\":\"node-1\"") && !log.contains("node-2"),

@@ -45,7 +45,8 @@ pub fn ptx(course: &Course, exercise: &Exercise, source: &str, arch: &str) -> Re
 /// A file that uses Hopper's instructions still compiles for other cards, but its kernels then stop at the first of them.
 pub fn warning_of_traps(ptx: &str, arch: &str) -> Option<String> {
     let has_trap = ptx.lines().any(|line| line.trim() == "trap;");
-    (has_trap && !arch.starts_with("sm_90")).then(|| {
+    let uses_hopper = HOPPER_HEADERS.iter().any(|(name, _)| ptx.contains(name));
+    (has_trap && uses_hopper && !arch.starts_with("sm_90")).then(|| {
         format!(
             "warning: `trap` ends a kernel. On {arch} it takes the place of Hopper's instructions, which `--arch sm_90` shows"
         )

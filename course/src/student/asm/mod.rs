@@ -80,7 +80,7 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     let named = options.arch.clone().filter(|arch| exclusive != Some(&format!("{arch}a")));
     let arch = named.or(exclusive.map(str::to_owned)).unwrap_or_else(|| here.clone());
     let shown = sass::show(&ptx, &arch, &source, &lines);
-    if let Some(warning) = cpp::warning_of_traps(&ptx, &arch).filter(|_| code.is_cuda()) {
+    if let Some(warning) = cpp::warning_of_traps(&ptx, &arch) {
         print(&warning);
     }
     shown

@@ -1,9 +1,10 @@
 //! What NVIDIA's assembler makes of PTX.
 
+use std::env::consts::OS;
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use course_copy::tools;
 use lab_schema::terminal::print;
 
@@ -26,16 +27,16 @@ pub fn show(ptx: &str, arch: &str, source: &str, lines: &[&str]) -> Result<()> {
             .args(["-v", "-lineinfo", &format!("-arch={arch}"), "-o"])
             .arg(&cubin)
             .arg(&path),
-    )?;
-    let listing = match tools::find("nvdisasm") {
-        Some(nvdisasm) => {
-            let flags = ["--print-code", "--print-line-info"];
-            let (sass, _) = output(Command::new(nvdisasm).args(flags).arg(&cubin))?;
-            beside(lines, sass_items(&sass, source))
-        }
-        None => lack("the instructions", "`nvdisasm`"),
-    };
-    print(&format!("\n{BOLD}SASS for {arch}{BOLD:#}\n{listing}\n"));
+    )
+    .with_context(|| format!("cannot assemble it for {arch}; `--arch` chooses another card"))?;
+    if let Some(nvdisasm) = tools::find("nvdisasm") {
+        let (sass, _) =
+            output(Command::new(nvdisasm).args(["--print-code", "--print-line-info"]).arg(&cubin))?;
+        let listing = beside(lines, sass_items(&sass, source));
+        print(&format!("\n{BOLD}SASS for {arch}{BOLD:#}\n{listing}\n"));
+    } else {
+        print(&format!("{}\n\n{BOLD}Registers on {arch}{BOLD:#}", lack("SASS", "`nvdisasm`")));
+    }
     for line in resources
         .lines()
         .map(|line| line.trim_start_matches("ptxas info").trim_start_matches([' ', ':']))
@@ -52,9 +53,10 @@ pub fn show(ptx: &str, arch: &str, source: &str, lines: &[&str]) -> Result<()> {
 }
 
 fn lack(what: &str, programs: &str) -> String {
-    let repair = match cfg!(target_os = "linux") {
-        true => "run `cargo lab setup --cuda --download-only`",
-        false => "install the CUDA toolkit",
+    let repair = match OS {
+        "linux" => "run `cargo lab setup --cuda --download-only`",
+        "windows" => "install the CUDA toolkit",
+        _ => "use Linux or Windows",
     };
     format!("\nTo see {what}, you need {programs}, but no GPU: {repair}.")
 }
@@ -64,11 +66,12 @@ fn output(command: &mut Command) -> Result<(String, String)> {
     let output = command.output()?;
     let [text, errors] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let complaints = errors.lines().filter(|line| !line.starts_with("ptxas info"));
     ensure!(
         output.status.success(),
         "{} failed:\n{}",
         command.get_program().display(),
-        Vec::from_iter(errors.lines().take(MOST_ERRORS)).join("\n")
+        Vec::from_iter(complaints.take(MOST_ERRORS)).join("\n")
     );
     Ok((text, errors))
 }
