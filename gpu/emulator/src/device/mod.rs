@@ -1,5 +1,6 @@
 //! The emulated device, as the host sees it.
 
+mod allocations;
 mod at_once;
 mod copies;
 mod downloads;
@@ -8,6 +9,7 @@ mod host_functions;
 mod queries;
 mod refusals;
 pub mod remote;
+mod streams;
 mod timeline;
 mod visits;
 
@@ -15,26 +17,24 @@ pub use host_functions::in_host_function;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::Location;
-use std::ptr::NonNull;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use self::refusals::Queries;
-use self::remote::{Change, Command, FromGuest, Mirror, ToGuest};
+use self::remote::{Command, FromGuest, Mirror, ToGuest};
 pub use self::timeline::{Contents, Errand, Errands, Region};
 use self::timeline::{Timeline, Visitor};
-use crate::action::Action;
 use crate::caller::Caller;
 use crate::footprint::{Footprint, Touch};
-use crate::memory::{Memory, MemoryKind, is_device_address};
+use crate::memory::{Memory, MemoryKind};
 use crate::panic;
 use crate::queue::{Queue, Queued};
 use crate::site::Origin;
 use crate::trace::Tracer;
-use crate::transfer::{Transfer, touch};
+use crate::transfer::Transfer;
 use crate::{
-    Config, Error, ErrorCode, EventId, Finding, FrontEnd, Job, Kind, Label, Launch, Operation,
-    Report, Site, StreamId, Unsupported, Waits,
+    Config, Error, ErrorCode, Finding, FrontEnd, Job, Kind, Launch, Operation, Report, StreamId,
+    Unsupported, Waits,
 };
 
 /// The steps charged for queueing anything, so that an endless host loop meets the step limit.
@@ -238,162 +238,6 @@ impl Device {
         }
     }
 
-    /// Free and total bytes of device memory.
-    pub fn memory_info(&self) -> (usize, usize) {
-        let total = self.config.memory_bytes;
-        (total.saturating_sub(self.memory.device_bytes), total)
-    }
-
-    /// Allocates `len` bytes, whose contents are undefined.
-    pub fn allocate(&mut self, kind: MemoryKind, len: usize) -> Result<u64, Error> {
-        self.check()?;
-        if self.is_remote() && kind == MemoryKind::Device {
-            return self.relay_for_number(Command::Allocate(len));
-        }
-        let (free, total) = self.memory_info();
-        if kind == MemoryKind::Device && len > free {
-            let reason = format!("{len} bytes were asked for, and {free} of {total} are free");
-            return Err(ErrorCode::OutOfMemory.because(reason));
-        }
-        let address = self.memory.allocate(kind, len)?;
-        let peak = &mut self.report.counters.peak_device_bytes;
-        *peak = (*peak).max(self.memory.device_bytes as u64);
-        self.shared(kind, address, len)
-    }
-
-    /// Treats bytes of the host's own as pinned memory. [`Self::free`] ends that, and leaves them alone.
-    ///
-    /// # Safety
-    ///
-    /// They stay valid for so long, and are in no other allocation.
-    pub unsafe fn register(&mut self, start: NonNull<u8>, len: usize) -> Result<u64, Error> {
-        self.check()?;
-        // SAFETY: the contract is the same.
-        let address = unsafe { self.memory.register(start, len) };
-        self.shared(MemoryKind::Pinned, address, len)
-    }
-
-    /// The kind of the allocation that holds `address`, and its bytes from there on.
-    pub fn room_at(&mut self, address: u64) -> Option<(MemoryKind, usize)> {
-        if self.is_remote() && is_device_address(address) {
-            let room = self.relay_for_number(Command::RoomAt(address)).ok()?;
-            return (room > 0).then_some((MemoryKind::Device, room as usize));
-        }
-        self.memory.find(address).map(|(found, offset)| (found.kind, found.len() - offset))
-    }
-
-    /// Waits for all work, as the real driver does, and frees an allocation.
-    pub fn free(&mut self, address: u64) -> Result<(), Error> {
-        if self.is_remote() {
-            let freed = self.relay(Command::Free(address));
-            // The witness has judged the pointer, and the guest may have no memory there.
-            let _ = self.memory.free(address, self.origin());
-            return freed.map(drop);
-        }
-        let waited = self.wait_for_all();
-        self.memory.free(address, self.origin()).and(waited)
-    }
-
-    /// The line that freed the allocation which `address` came from.
-    pub fn freed_at(&self, address: u64) -> Option<Site> {
-        self.memory.find_freed(address)?.origin.site()
-    }
-
-    /// Fails if `address` lies in freed memory, which the call in progress would use. That is a finding.
-    pub fn check_not_freed(&mut self, address: u64) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::CheckNotFreed(address)).map(drop);
-        }
-        self.check_use(address, |device| device.origin().site())
-    }
-
-    fn check_use(
-        &mut self,
-        address: u64,
-        site: impl FnOnce(&Self) -> Option<Site>,
-    ) -> Result<(), Error> {
-        let is_alive = self.holds(address);
-        let Some(freed) = (!is_alive).then(|| self.memory.find_freed(address)).flatten() else {
-            return Ok(());
-        };
-        let mut finding = freed.finding(None);
-        let error = ErrorCode::InvalidValue.because(&finding.message);
-        let label = site(self).map(|site| Label { site, text: "it is used here".to_owned() });
-        finding.labels.splice(..0, label);
-        self.report_finding(finding);
-        Err(error)
-    }
-
-    /// Makes a new allocation usable only once `stream` has come this far.
-    pub fn order_allocation(&mut self, address: u64, stream: StreamId) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::OrderAllocation(address, stream)).map(drop);
-        }
-        self.begin_call("cuMemAllocAsync", None)?;
-        let (allocation, _) = self.memory.span(address, 0)?;
-        let all = touch(allocation, 0..allocation.len(), Action::Write);
-        self.enqueue(stream, "the allocation of a buffer", self.origin(), Work::Allocate(all))
-    }
-
-    /// Frees an allocation once `stream` has come this far.
-    pub fn free_async(&mut self, address: u64, stream: StreamId) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::FreeAsync(address, stream)).map(drop);
-        }
-        self.begin_call("cuMemFreeAsync", None)?;
-        self.memory.span(address, 0)?;
-        self.enqueue(stream, "the release of a buffer", self.origin(), Work::Free(address))
-    }
-
-    /// The address of the zeroed constant memory that `key` names.
-    pub fn constant(&mut self, key: usize, len: usize) -> Result<u64, Error> {
-        self.memory.constant(key, len)
-    }
-
-    /// The address of a new, zeroed variable of a module.
-    pub fn variable(
-        &mut self,
-        name: &'static str,
-        kind: MemoryKind,
-        is_constant: bool,
-        len: usize,
-    ) -> Result<u64, Error> {
-        if self.is_remote() && kind == MemoryKind::Device {
-            return self.relay_for_number(Command::Variable {
-                name: name.into(),
-                is_constant,
-                len,
-            });
-        }
-        if len > self.config.memory_bytes.saturating_sub(self.memory.variable_bytes) {
-            let reason =
-                format!("`{name}` has {len} bytes, which is more than the device has left");
-            return Err(ErrorCode::OutOfMemory.because(reason));
-        }
-        let address = self.memory.variable(name, kind, is_constant, len)?;
-        self.shared(kind, address, len)
-    }
-
-    /// Gives the start of a new variable its initial value, without a trace in the report.
-    pub fn initialize(&mut self, address: u64, bytes: &[u8]) -> Result<(), Error> {
-        if self.is_remote() && is_device_address(address) {
-            return self
-                .relay(Command::Initialize(Change { address, bytes: bytes.into() }))
-                .map(drop);
-        }
-        let (allocation, range) = self.memory.span(address, bytes.len())?;
-        if allocation.variable.is_none() {
-            return Err(ErrorCode::InvalidValue.because("only a variable has an initial value"));
-        }
-        allocation.bytes(range).copy_from_slice(bytes);
-        Ok(())
-    }
-
-    /// Whether `address` lies in a live allocation of any kind.
-    pub fn holds(&mut self, address: u64) -> bool {
-        self.room_at(address).is_some()
-    }
-
     /// Queues a native kernel.
     pub fn launch(&mut self, launch: Launch, stream: StreamId) -> Result<(), Error> {
         let front_end = FrontEnd::native(&launch);
@@ -482,75 +326,5 @@ impl Device {
             Work::HostFunction(_) => true,
             Work::Allocate(_) | Work::Free(_) | Work::Visit(_) => false,
         }
-    }
-
-    /// A new stream.
-    pub fn create_stream(&mut self) -> Result<StreamId, Error> {
-        if self.is_remote() {
-            return Ok(StreamId(self.relay_for_number(Command::CreateStream)? as usize));
-        }
-        self.check().map(|()| self.queue.create_stream(true))
-    }
-
-    /// A new stream that is not ordered with the default one.
-    pub fn create_non_blocking_stream(&mut self) -> Result<StreamId, Error> {
-        if self.is_remote() {
-            return Ok(StreamId(self.relay_for_number(Command::CreateNonBlockingStream)? as usize));
-        }
-        self.check().map(|()| self.queue.create_stream(false))
-    }
-
-    /// A new event.
-    pub fn create_event(&mut self) -> Result<EventId, Error> {
-        if self.is_remote() {
-            return Ok(EventId(self.relay_for_number(Command::CreateEvent)? as usize));
-        }
-        self.check().map(|()| self.queue.create_event())
-    }
-
-    /// Makes `event` stand for all that is queued on `stream` so far.
-    pub fn record(&mut self, event: EventId, stream: StreamId) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::Record(event, stream)).map(drop);
-        }
-        self.check()?;
-        self.queries.forget(event);
-        self.queue.record(event, stream)
-    }
-
-    /// Orders later work on `stream` after `event`.
-    pub fn stream_waits(&mut self, stream: StreamId, event: EventId) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::StreamWaits(stream, event)).map(drop);
-        }
-        self.check()?;
-        self.queue.stream_waits(stream, event)
-    }
-
-    /// Runs all that is queued on `stream`, and what that depends on.
-    pub fn wait_for_stream(&mut self, stream: StreamId) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::WaitForStream(stream)).map(drop);
-        }
-        self.queue.host_waits_for_stream(stream)?;
-        self.run_awaited()
-    }
-
-    /// Runs all that is queued.
-    pub fn wait_for_all(&mut self) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::WaitForAll).map(drop);
-        }
-        self.queue.host_waits_for_all();
-        self.run_awaited()
-    }
-
-    /// Runs all that `event` stands for.
-    pub fn wait_for_event(&mut self, event: EventId) -> Result<(), Error> {
-        if self.is_remote() {
-            return self.relay(Command::WaitForEvent(event)).map(drop);
-        }
-        self.queue.host_waits_for_event(event)?;
-        self.run_awaited()
     }
 }

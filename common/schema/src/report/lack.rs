@@ -1,0 +1,46 @@
+//! Why a machine gave no verdict.
+
+use std::fmt;
+use std::process::ExitStatus;
+
+use serde::{Deserialize, Serialize};
+
+/// What a machine can lack to judge code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Need {
+    /// A compiler for its C++.
+    Compiler,
+    /// A GPU, since the code uses something that the emulator does not support.
+    Gpu,
+    /// The memory or the time to start a run and finish it.
+    Resources,
+}
+
+/// The error of a run that lacks something. It is no verdict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lack {
+    /// What it lacks.
+    pub needs: Need,
+    /// The same in words.
+    pub message: String,
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Lack {}
+
+/// Whether the system ended a process, as it does when memory or a job's time runs out. That says nothing of its work.
+pub fn was_killed(status: ExitStatus) -> bool {
+    const SIGKILL: i32 = 9;
+    const SIGTERM: i32 = 15;
+    // A sandbox passes a signal on as a shell does.
+    let signal = status.code().and_then(|code| code.checked_sub(128));
+    #[cfg(unix)]
+    let signal = signal.or(std::os::unix::process::ExitStatusExt::signal(&status));
+    matches!(signal, Some(SIGKILL | SIGTERM))
+}
