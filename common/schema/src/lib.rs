@@ -15,3 +15,6 @@ mod words;
 
 pub use root::{STATE, course_root};
 pub use words::{Backend, Code, Language, Level, State, Status};
+
+/// The colours of every page, and of the verdicts on it, as a style sheet.
+pub const PALETTE: &str = include_str!("palette.css");

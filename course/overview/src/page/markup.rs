@@ -33,7 +33,7 @@ pub fn page(term: &Term<'_>, summaries: &[Summary<'_>]) -> Markup {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { "The class" }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(lab_schema::PALETTE)) (PreEscaped(include_str!("style.css"))) }
             }
             body {
                 h1 { "The class" }

@@ -97,7 +97,8 @@ pub fn handout(call: &Call) -> Result<Response> {
 }
 
 pub fn style(_: &Call) -> Result<Response> {
-    Ok(asset("text/css; charset=utf-8", Bytes::from_static(include_bytes!("page.css"))))
+    let sheet = [lab_schema::PALETTE, include_str!("page.css")].concat();
+    Ok(asset("text/css; charset=utf-8", Bytes::from(sheet)))
 }
 
 pub fn script(call: &Call) -> Result<Response> {

@@ -59,7 +59,7 @@ fn frame(name: &str, what_ran: &str, links: Markup, sections: Markup) -> String 
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { (name) " report" }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(lab_schema::PALETTE)) (PreEscaped(include_str!("style.css"))) }
             }
             body {
                 header { h1 { (name) } p { "What ran: " (what_ran) "." } (links) }
