@@ -118,6 +118,27 @@ fn a_report_onto_a_full_disk_is_an_error() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_worker_that_never_starts_is_no_fault_of_the_code() {
+    for (script, cause) in [
+        (
+            "echo 'no namespace is left' >&2; exit 1",
+            "(exit status: 1); try again\nno namespace is left",
+        ),
+        ("cat >/dev/null; :", "(silent for 1 s)"),
+    ] {
+        let output = Command::new(env!("CARGO_BIN_EXE_selftest"))
+            .args(["--json", "--backend", "emulator", "--exercise", "printing", "--timeout", "1"])
+            .env("WARPLAB_WORKER_COMMAND", serde_json::json!(["sh", "-c", script]).to_string())
+            .output()
+            .unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!((output.status.code(), &report["needs"]), (Some(2), &"resources".into()));
+        assert!(report["error"].as_str().unwrap().contains(cause), "{report}");
+    }
+}
+
 #[test]
 fn cuda_needs_one_exercise_and_a_short_text_file() {
     let folder = tempfile::tempdir().unwrap();

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use anyhow::{Context, Result};
-use lab_schema::report::{Lack, was_killed};
+use anyhow::{Context, Result, bail};
+use lab_schema::report::{Lack, Need, was_killed};
 use warplab::emulator::Progress;
 use warplab::emulator::remote::{FromGuest, ToGuest};
 
@@ -53,6 +53,7 @@ pub struct Worker {
     messages: Receiver<Message>,
     printed: Arc<Mutex<Vec<u8>>>,
     cpu_time: Duration,
+    has_started: bool,
 }
 
 impl Worker {
@@ -89,7 +90,14 @@ impl Worker {
                 .is_ok_and(|message| sender.send(message).is_ok())
             {}
         });
-        Ok(Self { process, requests, messages, printed, cpu_time: Duration::ZERO })
+        Ok(Self {
+            process,
+            requests,
+            messages,
+            printed,
+            cpu_time: Duration::ZERO,
+            has_started: false,
+        })
     }
 
     /// Gives it an order, and does not wait. A worker that has died shows later, as a closed pipe.
@@ -97,14 +105,27 @@ impl Worker {
         let _ = self.requests.as_mut().map(|pipe| send(pipe, order));
     }
 
-    /// Has it carry out one order. `watch` sees each heartbeat.
+    /// Has it carry out one order. `watch` sees each heartbeat. The error is a [`Lack`] if the worker never started.
     pub fn ask(
         &mut self,
         order: &Order,
         patience: Duration,
-        mut watch: impl FnMut(Progress),
+        watch: impl FnMut(Progress),
     ) -> Result<Ended> {
         self.tell(order);
+        let why = match self.wait(patience, watch)? {
+            Ended::Crashed(status) if !self.has_started => status.to_string(),
+            Ended::Hung(time) if !self.has_started => format!("silent for {} s", time.as_secs()),
+            ended => return Ok(ended),
+        };
+        let message = format!(
+            "the system could not start the process that runs the code ({why}); try again\n{}",
+            self.take_printed()
+        );
+        bail!(Lack { needs: Need::Resources, message: message.trim_end().to_owned() })
+    }
+
+    fn wait(&mut self, patience: Duration, mut watch: impl FnMut(Progress)) -> Result<Ended> {
         let (mut turns, mut silence, mut latest) = (0, Duration::ZERO, Instant::now());
         while silence < patience {
             match self.messages.recv_timeout(Duration::from_millis(200)) {
@@ -113,6 +134,7 @@ impl Worker {
                 Ok(Message::Call(call)) => return Ok(Ended::Called(call)),
                 Ok(Message::Answer(answer)) => return Ok(Ended::Answered(answer)),
                 Ok(Message::OutOfMemory(bytes)) => return Ok(Ended::OutOfMemory(bytes)),
+                Ok(Message::Started) => self.has_started = true,
                 Ok(Message::CpuTime(time)) => self.cpu_time = time,
                 Ok(Message::Heartbeat(progress)) => {
                     if std::mem::replace(&mut turns, progress.turns) != turns {

@@ -123,6 +123,8 @@ pub enum Message {
     Call(FromGuest),
     /// From a witness.
     Answer(ToGuest),
+    /// The first of all. What goes wrong before it is no fault of the student's code.
+    Started,
 }
 
 pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -23,6 +23,7 @@ pub fn serve_if_asked(exercises: &[Exercise]) {
     let Some(memory_bytes) = env::var(MARK).ok().and_then(|bytes| bytes.parse().ok()) else {
         return;
     };
+    answer(&Message::Started);
     let ((orders, received), (calls, called), (answers, answered)) =
         (mpsc::channel(), mpsc::channel(), mpsc::channel());
     thread::spawn(move || {
