@@ -10,11 +10,12 @@ use std::sync::LazyLock;
 use std::thread;
 
 use course_copy::archive::Contents;
-use lab_schema::stored;
+use lab_schema::progress::Progress;
+use lab_schema::{Language, Status, stored};
 use serde_json::json;
 
 use crate::support::server::{PROGRAM, Server, week1, week2, write_small_course};
-use crate::support::{CUDA_FILE, RUST_FILE, origin, passing_second};
+use crate::support::{CUDA_FILE, EXERCISE, RUST_FILE, origin, passing_second};
 
 /// A stand-in for cargo, which would build the client again in each handout. Cargo builds only a package's own
 /// programs for its tests, so the first call builds the others.
@@ -66,6 +67,12 @@ impl Laptop {
 
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
         fs::write(self.0.join(path), text).unwrap();
+    }
+
+    /// The exercises that its own progress has as passed.
+    fn passed(&self) -> Vec<String> {
+        let entries = Progress::read(&self.0).unwrap().exercises.into_iter();
+        entries.filter(|(_, one)| one.status == Some(Status::Passed)).map(|(key, _)| key).collect()
     }
 
     fn start(&self, arguments: &str) -> Child {
@@ -133,9 +140,11 @@ pub fn submits_in_both_languages_and_outlasts_a_lost_connection() {
     laptop.write(RUST_FILE, "// WRONG \x1b[2J\n");
     let said = laptop.expect("s tile", "", 1, "== lab2-tiled/tile-loop: failed, 0 of 6 points");
     assert!(!said.contains('\x1b'), "{said}");
+    assert_eq!(laptop.passed(), [""; 0]);
     laptop.expect("submit tile --cuda", "", 2, "there is no lab2-tiled/src/basic.cu");
     laptop.write(CUDA_FILE, b"// Zo\xEB's\r\n");
     laptop.expect("submit tile --cuda", "", 0, "It printed // Zoë's\n");
+    assert_eq!(laptop.passed(), [Language::Cuda.key(EXERCISE.to_owned())]);
 
     // The server is away when the command starts, and is killed again while it marks.
     server.kill();
