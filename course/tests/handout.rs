@@ -120,6 +120,22 @@ fn a_leak_is_refused_or_warned_of() {
 }
 
 #[test]
+fn gradescope_warns_of_leaked_cpp_only_if_that_earns_marks() {
+    let scratch = tempfile::tempdir().unwrap();
+    let instructor = instructor(scratch.path());
+    instructor.write(
+        "docs/notes.md",
+        instructor.read("lab2-tiled/src/solutions/advanced.cu") + "// Mine.",
+    );
+    for accepts in [true, false] {
+        let points = "[[exercise]]\nname = 'lab2-tiled/register-tiles'\ncorrect = 1";
+        instructor.write("rubric.toml", format!("format = 1\naccept_cuda = {accepts}\n{points}"));
+        let said = instructor.lab("gradescope --rubric rubric.toml");
+        assert_eq!(said.contains("docs/notes.md gives away"), accepts, "{said}");
+    }
+}
+
+#[test]
 fn a_leak_that_must_stay_is_warned_of_while_its_exercise_is_withheld() {
     let scratch = tempfile::tempdir().unwrap();
     let instructor = instructor(scratch.path());

@@ -8,8 +8,10 @@ use clap::Args;
 use course_copy::release::Selection;
 use course_copy::{Course, archive};
 use course_grader::Rubric;
-use lab_schema::output;
 use lab_schema::terminal::print;
+use lab_schema::{Language, output};
+
+use super::handout::checked_files;
 
 /// Without them, the points of answers in C++ stay pending, and Rust is marked all the same.
 const GET_COMPILERS: &str = "target/debug/course setup --cuda || echo \"C++ will not be marked\"\n";
@@ -32,7 +34,9 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
     output::check_for(&options.dest, &["zip"])?;
     let rubric = Rubric::read(course, &options.rubric)?;
     let selection = Selection { labs: rubric.labs(), solved: Vec::new() };
-    let mut files = archive::within("warplab", super::handout::checked_files(course, &selection)?);
+    let languages: &[_] =
+        if rubric.accept_cuda { &[Language::Rust, Language::Cuda] } else { &[Language::Rust] };
+    let mut files = archive::within("warplab", checked_files(course, &selection, languages)?);
     files.insert("rubric.toml".to_owned(), fs::read(&options.rubric)?);
     let compilers = if rubric.accept_cuda { GET_COMPILERS } else { "" };
     let setup = include_str!("gradescope/setup.sh").to_owned() + compilers;

@@ -47,7 +47,8 @@ pub fn run(course: &Course, options: &Options) -> Result<()> {
         labs.extend((!labs.contains(lab)).then(|| lab.clone()));
     }
     let selection = Selection { labs, solved };
-    let files = release::seal(course, &selection, checked_files(course, &selection)?)?;
+    let files = checked_files(course, &selection, &[Language::Rust, Language::Cuda])?;
+    let files = release::seal(course, &selection, files)?;
 
     warn_of_leaks(course, &selection);
 
@@ -95,8 +96,13 @@ fn warn_of_leaks(course: &Course, selection: &Selection) {
     }
 }
 
-/// The files of a copy. It fails if one is a withheld solution, and warns if one is much like it.
-pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
+/// The files of a copy. It fails if one is a withheld solution, and warns if one is much like a solution in
+/// the `languages` that earn marks.
+pub fn checked_files(
+    course: &Course,
+    selection: &Selection,
+    languages: &[Language],
+) -> Result<Files> {
     let files = release::files(course, selection)?;
     let progress = Progress::read(&course.root).unwrap_or_default();
     // It takes most of the time, and a copy with all solutions has no need of it.
@@ -104,7 +110,7 @@ pub fn checked_files(course: &Course, selection: &Selection) -> Result<Files> {
     release::require_no_solution(course, selection, &files)?;
     let withheld = selection.withheld(course);
     for (exercise, language) in
-        withheld.flat_map(|one| [(one, Language::Rust), (one, Language::Cuda)])
+        withheld.flat_map(|one| languages.iter().map(move |&language| (one, language)))
     {
         let solution = WhichCode { solution: true, language }.path(exercise);
         let Ok(solution) = course.read(&solution) else { continue };
