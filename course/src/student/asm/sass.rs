@@ -66,12 +66,16 @@ fn output(command: &mut Command) -> Result<(String, String)> {
     let output = command.output()?;
     let [text, errors] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let complaints = errors.lines().filter(|line| !line.starts_with("ptxas info"));
     ensure!(
         output.status.success(),
         "{} failed:\n{}",
         command.get_program().display(),
-        Vec::from_iter(complaints.take(MOST_ERRORS)).join("\n")
+        first_errors(&errors)
     );
     Ok((text, errors))
+}
+
+fn first_errors(said: &str) -> String {
+    let is_remark = |line: &&str| [" info ", " warning "].iter().any(|word| line.contains(word));
+    Vec::from_iter(said.lines().filter(|line| !is_remark(line)).take(MOST_ERRORS)).join("\n")
 }
