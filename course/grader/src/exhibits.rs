@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use course_copy::{Exercise, tools};
-use lab_schema::catalog::module_name;
+use lab_schema::catalog::cpp_macro;
 use lab_schema::report;
 use serde::{Deserialize, Serialize};
 use warplab_build::{Handover, PTX_FILES};
@@ -38,7 +38,7 @@ pub enum Purpose {
 
 /// The options with which an answer in C++ is compiled for its estimate, but for the folder of its headers.
 pub fn cuda_flags(exercise: &Exercise) -> [String; 4] {
-    let own_macro = format!("-DEXERCISE_{}", module_name(&exercise.name).to_uppercase());
+    let own_macro = format!("-D{}", cpp_macro(&exercise.name));
     ["-std=c++17", "-arch=sm_90a", "-lineinfo", &own_macro].map(str::to_owned)
 }
 

@@ -44,7 +44,7 @@ pub struct Options {
 /// Sets up what is missing, and says what then works. It fails if kernels still do not compile.
 pub fn run(options: &Options) -> Result<()> {
     let mut packages = packages::for_this_system(options.packages.as_deref())?;
-    packages.retain(|package| !(options.kernels_only && package.for_programs));
+    packages.retain(|package| !(options.kernels_only && package.is_extra));
     if packages.is_empty() {
         say(&format!("NVIDIA has no compilers for {}, so clang is used.", packages::system()));
         clang::install(|installer| say(&format!("Fetching clang with {}", installer.display())));
@@ -57,7 +57,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn is_installed(packages: &[Package]) -> bool {
-    let wants_nvcc = packages.iter().any(|package| package.for_programs);
+    let wants_nvcc = packages.iter().any(|package| package.is_extra);
     NVRTC.is_present() && toolkit::headers().is_some() && (!wants_nvcc || abilities::nvcc().is_ok())
 }
 

@@ -22,7 +22,7 @@ pub struct Package {
     pub unpacked: u64,
     /// Whether kernels compile without it.
     #[serde(default)]
-    pub for_programs: bool,
+    pub is_extra: bool,
 }
 
 impl Package {
@@ -61,10 +61,10 @@ mod tests {
 
     #[test]
     fn each_system_gets_its_own_build_of_one_release() {
-        let names = |system, tag: &str, for_programs| -> Vec<String> {
+        let names = |system, tag: &str, is_extra| -> Vec<String> {
             let packages = listed(LIST, system).unwrap();
             assert!(packages.iter().all(|package| package.file.ends_with(tag)), "{system}");
-            let part = packages.iter().filter(|package| package.for_programs == for_programs);
+            let part = packages.iter().filter(|package| package.is_extra == is_extra);
             part.map(Package::to_string).collect()
         };
         let [kernels, programs] =

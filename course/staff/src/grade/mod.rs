@@ -14,7 +14,7 @@ use course_gradebook::time::{self, END_OF_DAY};
 use course_gradebook::{Assignment, Intake};
 use course_grader::{Limits, Marker, Roster, Settings, submissions};
 use course_jobs::choice::BackendChoice;
-use course_jobs::config;
+use course_jobs::config::{self, Jobs};
 use lab_schema::Backend;
 use lab_schema::terminal::print;
 use warplab_system::usable_gpu;
@@ -65,10 +65,10 @@ pub struct Options {
 }
 
 impl Options {
-    fn settings(&self, course: &Course) -> Result<Settings> {
-        let uses_gpu = match (self.slurm, self.backend.here()) {
+    fn settings(&self, course: &Course, jobs: Option<&Jobs>) -> Result<Settings> {
+        let uses_gpu = match (jobs, self.backend.here()) {
             // The login node need not have what the job's nodes do.
-            (Some(_), _) => self.backend.jobs(&course.root)?.backend == config::Backend::Gpu,
+            (Some(jobs), _) => jobs.backend == config::Backend::Gpu,
             (None, Backend::Emulator) => false,
             (None, Backend::Gpu) => usable_gpu(0).map(|_| true).context("cannot use a GPU")?,
             (None, Backend::Auto) => usable_gpu(0).is_ok(),
@@ -96,7 +96,8 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
     let handed_in = handed_in.transpose()?;
     let named =
         submissions::read(course, &rubric.exercises(), &options.submissions, options.single)?;
-    let settings = options.settings(course)?;
+    let jobs = options.slurm.map(|_| options.backend.jobs(&course.root)).transpose()?;
+    let settings = options.settings(course, jobs.as_ref())?;
     // That is the step which may use the network.
     if options.prepare && warplab_build::find_rust_src(&tools::rustc()).is_none() {
         let status = cargo::command(&course.root).args(["lab", "setup"]).status()?;
@@ -134,16 +135,16 @@ pub fn run(course: &Course, options: &Options) -> Result<ExitCode> {
     array::collect(&book, &who)?;
 
     let due = || book.change(&who, |change| change.due(&assignment, &marker));
-    let exit = match (&options.only, options.slurm) {
+    let exit = match (&options.only, options.slurm.zip(jobs)) {
         (Some(id), _) => reproduce::run(course, &book, &who, &assignment, &marker, id)?,
-        (None, Some(tasks)) => {
+        (None, Some((tasks, jobs))) => {
             let exit = array::spread(
                 course,
                 &book.folder,
                 &assignment,
                 &marker,
                 &settings,
-                &options.backend.jobs(&course.root)?,
+                &jobs,
                 &due()?,
                 tasks.get(),
             )?;

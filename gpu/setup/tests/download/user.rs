@@ -61,7 +61,7 @@ impl User {
                 digest(&SHA256, wheel).as_ref().iter().map(|b| format!("{b:02x}")).collect();
             format!(
                 "[[{OS}-{ARCH}]]\nfile = '{file}'\nsha256 = '{sum}'\nbytes = {}\nunpacked = {}\n\
-                 for_programs = {}\n",
+                 is_extra = {}\n",
                 wheel.len(),
                 2 * SIZE,
                 file == PROGRAMS
