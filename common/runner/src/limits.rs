@@ -1,5 +1,6 @@
 //! Refuses a size before it can exhaust the machine.
 
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -12,6 +13,8 @@ use warplab::DeviceInfo;
 use lab_task::{Cost, Resident};
 
 const GIB: f64 = (1u64 << 30) as f64;
+/// Any machine has this much memory to spare, whatever it says.
+const LEAST_MEMORY: f64 = GIB / 16.0;
 /// A rough rate, only for putting steps into words.
 const STEPS_PER_SECOND: f64 = 3e7;
 /// The race check keeps 52 bytes for each 4 that a kernel may write.
@@ -44,7 +47,7 @@ impl Limits {
 
     /// The host memory that a run may use.
     pub(crate) fn memory_bytes(&self) -> f64 {
-        self.max_memory.map_or_else(|| available_memory() as f64, |gib| gib * GIB)
+        self.max_memory.map_or_else(|| LEAST_MEMORY.max(available_memory() as f64), |gib| gib * GIB)
     }
 
     pub(crate) fn admit_to_emulator(&self, cost: &Cost) -> Result<()> {
@@ -82,8 +85,8 @@ impl Limits {
     }
 
     fn admit_to_host(&self, bytes: f64) -> Result<()> {
-        // Asking the system takes a moment, and any machine has this much.
-        if self.max_memory.is_none() && bytes < GIB / 16.0 {
+        // Asking the system takes a moment.
+        if self.max_memory.is_none() && bytes < LEAST_MEMORY {
             return Ok(());
         }
         let limit = self.memory_bytes();
@@ -126,10 +129,34 @@ fn resident(cost: &Cost) -> Resident {
 }
 
 fn available_memory() -> u64 {
-    let mut system = System::new();
+    // One thread asks at a time, since Wine tells a second one that there is no memory.
+    static SYSTEM: LazyLock<Mutex<System>> = LazyLock::new(|| Mutex::new(System::new()));
+    let mut system = SYSTEM.lock().unwrap_or_else(PoisonError::into_inner);
     system.refresh_memory();
     let container = system
         .cgroup_limits()
         .map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
     system.available_memory().min(container)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn threads_that_ask_at_once_are_all_told_of_some_memory() {
+        const THREADS: usize = 32;
+        let together = Barrier::new(THREADS);
+        thread::scope(|scope| {
+            for _ in 0..THREADS {
+                scope.spawn(|| {
+                    together.wait();
+                    assert_ne!(available_memory(), 0);
+                });
+            }
+        });
+    }
 }
