@@ -76,6 +76,19 @@ fn output(command: &mut Command) -> Result<(String, String)> {
 }
 
 fn first_errors(said: &str) -> String {
-    let is_remark = |line: &&str| [" info ", " warning "].iter().any(|word| line.contains(word));
+    let is_remark = |line: &&str| line.starts_with("ptxas info") || line.contains(" warning :");
     Vec::from_iter(said.lines().filter(|line| !is_remark(line)).take(MOST_ERRORS)).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn warnings_do_not_hide_an_error() {
+        let remarks =
+            "ptxas info    : 0 bytes gmem\nptxas k.ptx, line 9; warning : Unused\n".repeat(3);
+        let error = "ptxas fatal   : Ptx assembly aborted due to errors";
+        assert_eq!(first_errors(&(remarks + error)), error);
+    }
 }
