@@ -9,8 +9,9 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use course_copy::Course;
 use course_copy::text::text_of;
 use course_protocol::{Answer, MAX_FILE_BYTES, NEEDS_CONSENT, Outcome, Progress, Stage};
-use lab_schema::Language;
+use lab_schema::stored::digest;
 use lab_schema::terminal::{print, printable};
+use lab_schema::{Language, Status};
 
 use crate::connection::{Connection, PATIENCE, Refused};
 use crate::membership::Membership;
@@ -58,6 +59,10 @@ pub fn run(course: &Course, answer: &Answer, waits: bool) -> Result<ExitCode> {
         }
         if progress.stage == Stage::Done {
             progress.total.iter().for_each(|total| say(&format!("\n{total}")));
+            // The server has the marks, so trouble with a local file is no failure.
+            if let Err(why) = record_pass(course, answer, &progress.results) {
+                say(&format!("warning: {why:#}"));
+            }
             let has_passed =
                 !progress.results.is_empty() && progress.results.iter().all(|one| one.has_passed);
             return Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE });
@@ -70,6 +75,17 @@ pub fn run(course: &Course, answer: &Answer, waits: bool) -> Result<ExitCode> {
         progress = (server.json(&format!("/api/jobs/{}", progress.job), None))
             .map_err(|why| explained(why, "The server has your answer, and will mark it"))?;
     }
+}
+
+/// Lets `next` go on, if the exercise itself has passed with the text that was sent.
+fn record_pass(course: &Course, answer: &Answer, results: &[Outcome]) -> Result<()> {
+    let key = answer.language.key(answer.exercise.clone());
+    if !results.iter().any(|one| one.name == key && one.has_passed) {
+        return Ok(());
+    }
+    let sent = &answer.files[&course.exercise(&answer.exercise)?.path_in(answer.language)];
+    let digest = Some(digest(sent.as_bytes()));
+    lab_schema::progress::Progress::record(&course.root, key, Status::Passed, false, digest)
 }
 
 /// `fate` is what has become of the answer, if the connection is lost.

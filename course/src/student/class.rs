@@ -8,12 +8,9 @@ use clap::Args;
 use course_copy::Course;
 use course_copy::release::MANIFEST;
 use course_protocol::Errand;
-use lab_schema::Status;
-use lab_schema::progress::Progress;
 use lab_schema::terminal::print;
 
 use super::choice::WhichLanguage;
-use super::progress::digest_of;
 use super::{hand_in, update};
 use crate::completions::names::Names;
 use crate::programs;
@@ -67,14 +64,7 @@ pub fn submit(
     hand_in::require_no_helper(course, exercise, language)?;
     let needed = course.needed_by(exercise).map(|one| one.path_in(language));
     let paths = needed.filter(|path| course.has(path)).chain([own]).collect();
-    // The file may change while the server marks it.
-    let digest = digest_of(course, exercise, language);
-    let errand = Errand::Submit { exercise: id.clone(), language, paths, late, waits: !no_wait };
-    let exit = ask(course, &errand)?;
-    if exit == ExitCode::SUCCESS && !no_wait {
-        Progress::record(&course.root, language.key(id), Status::Passed, false, digest)?;
-    }
-    Ok(exit)
+    ask(course, &Errand::Submit { exercise: id, language, paths, late, waits: !no_wait })
 }
 
 fn ask(course: &Course, errand: &Errand) -> Result<ExitCode> {

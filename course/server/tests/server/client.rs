@@ -170,6 +170,10 @@ pub fn submits_in_both_languages_and_outlasts_a_lost_connection() {
     );
     laptop.expect("s tile --no-wait", "", 0, "submission 3");
     assert_eq!(server.count("submissions"), 3);
+    laptop.expect("list", "", 0, "passed");
+    laptop.write(".warplab/progress.json", "damaged");
+    laptop.expect("s tile", "", 0, "warning: your progress is unreadable");
+    fs::remove_file(laptop.0.join(".warplab/progress.json")).unwrap();
 
     let due = format!("due = '{}'\nlate_penalty = 10", passing_second());
     server.user("staff").upload("/staff/assignment", week1(&due).as_bytes()).expect(303, "");
