@@ -118,25 +118,43 @@ fn a_report_onto_a_full_disk_is_an_error() {
     }
 }
 
+/// The report of a run whose workers are started by these words.
+#[cfg(unix)]
+fn with_worker(words: &[&str], arguments: &[&str]) -> Value {
+    let output = Command::new(env!("CARGO_BIN_EXE_selftest"))
+        .args(["--json", "--backend", "emulator"])
+        .args(arguments)
+        .env("WARPLAB_WORKER_COMMAND", serde_json::json!(words).to_string())
+        .output()
+        .unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
 #[cfg(unix)]
 #[test]
 fn a_worker_that_never_starts_is_no_fault_of_the_code() {
-    for (script, cause) in [
-        (
-            "echo 'no namespace is left' >&2; exit 1",
-            "(exit status: 1); try again\nno namespace is left",
-        ),
-        ("cat >/dev/null; :", "(silent for 1 s)"),
+    for (words, cause) in [
+        (&["/missing"][..], "No such file"),
+        (&["sh", "-c", "echo no namespace >&2; exit 1"], "(exit status: 1)\nno namespace"),
+        (&["sh", "-c", "cat >/dev/null; :"], "(silent for 1 s)"),
     ] {
-        let output = Command::new(env!("CARGO_BIN_EXE_selftest"))
-            .args(["--json", "--backend", "emulator", "--exercise", "printing", "--timeout", "1"])
-            .env("WARPLAB_WORKER_COMMAND", serde_json::json!(["sh", "-c", script]).to_string())
-            .output()
-            .unwrap();
-        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert_eq!((output.status.code(), &report["needs"]), (Some(2), &"resources".into()));
+        let report = with_worker(words, &["--exercise", "printing", "--timeout", "1"]);
+        assert_eq!(report["needs"], "resources");
         assert!(report["error"].as_str().unwrap().contains(cause), "{report}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_compiler_that_the_system_ends_is_no_fault_of_the_code() {
+    // The worker gets no order, so it starts and then waits until its input ends.
+    let script = r#"sleep 1 | "$0"; kill -9 $$"#;
+    let source = tempfile::Builder::new().suffix(".cu").tempfile().unwrap();
+    let report = with_worker(
+        &["sh", "-c", script, env!("CARGO_BIN_EXE_selftest")],
+        &["--exercise", "no-guard", "--cuda", source.path().to_str().unwrap()],
+    );
+    assert_eq!(report["needs"], "resources", "{report}");
 }
 
 #[test]

@@ -52,8 +52,7 @@ fn pending(Lack { needs, message }: Lack) -> Marked {
 
 /// The mark of code whose time has run out while it waited for the machine.
 pub fn starved() -> Marked {
-    let message = "the machine was too busy to finish it in time".to_owned();
-    pending(Lack { needs: Need::Resources, message })
+    pending(Lack::of_resources("the machine was too busy to finish it in time"))
 }
 
 fn as_json(words: &[OsString]) -> serde_json::Result<String> {
@@ -122,9 +121,7 @@ impl Run<'_> {
             return Ok(starved());
         }
         let Watched { ran: run, limit, lost } = watched;
-        let lacks = |message: &str| {
-            Ok(pending(Lack { needs: Need::Resources, message: message.to_owned() }))
-        };
+        let lacks = |message: &str| Ok(pending(Lack::of_resources(message)));
         if run.was_stopped && run.errors.contains(BEFORE_A_WITNESS) {
             return lacks(
                 "its answers are right, but the time ran out before a witness had confirmed them; raise `--time`",

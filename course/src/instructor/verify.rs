@@ -126,7 +126,9 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
             Ok(Verdict { status, text, .. }) => {
                 problems.push(format!("the {whose} of `{name}` in C++ is {status}\n{text}"))
             }
-            Err(why) if why.is::<Lack>() => print(&format!("{lab}: {path} is not checked: {why}")),
+            Err(why) if why.downcast_ref().is_some_and(Lack::is_lasting) => {
+                print(&format!("{lab}: {path} is not checked: {why}"))
+            }
             Err(why) => return Err(why),
         }
     }

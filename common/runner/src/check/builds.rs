@@ -58,20 +58,16 @@ impl Builds {
             Err(finding.help("look for templates or macros that grow without end").into())
         };
         let mut worker = Worker::start(limits.memory_bytes() as u64)?;
-        let built =
-            Arc::new(match worker.ask(&order, limits.patience_with_compiler(), |_| {})? {
-                Ended::Compiled(built) => (*built)?,
-                Ended::Hung(time) => stopped(Kind::Timeout, format!("spent {} s", time.as_secs())),
-                Ended::OutOfMemory(_) => {
-                    stopped(Kind::CompileError, "ran out of memory".to_owned())
-                }
-                Ended::Crashed(status) => {
-                    stopped(Kind::CompileError, format!("crashed ({status})"))
-                }
-                Ended::Replied(_) | Ended::Called(_) | Ended::Answered(_) | Ended::Garbled => {
-                    stopped(Kind::CompileError, "gave no result".to_owned())
-                }
-            });
+        let ended = worker.ask(&order, limits.patience_with_compiler(), |_| {})?;
+        let built = Arc::new(match ended.unless_killed_in_marking()? {
+            Ended::Compiled(built) => (*built)?,
+            Ended::Hung(time) => stopped(Kind::Timeout, format!("spent {} s", time.as_secs())),
+            Ended::OutOfMemory(_) => stopped(Kind::CompileError, "ran out of memory".to_owned()),
+            Ended::Crashed(status) => stopped(Kind::CompileError, format!("crashed ({status})")),
+            Ended::Replied(_) | Ended::Called(_) | Ended::Answered(_) | Ended::Garbled => {
+                stopped(Kind::CompileError, "gave no result".to_owned())
+            }
+        });
         *slot = Some(Build { built: Arc::clone(&built), _folder: folder });
         Ok(built)
     }

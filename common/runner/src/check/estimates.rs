@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use lab_schema::report::Lack;
 use lab_task::Case;
 use warplab::NoEstimate;
 use warplab::cpp::Target;
@@ -61,7 +62,12 @@ impl Trials<'_> {
         if let Some((.., known)) = known.find(|(key, known, _)| *key == card.key && known == case) {
             return Ok(known.clone());
         }
-        let estimate = self.ask_for_estimate(card, case)?;
+        // A right answer keeps its verdict if the machine has no room for an estimate.
+        let estimate =
+            self.ask_for_estimate(card, case).or_else(|why| match why.downcast_ref::<Lack>() {
+                Some(lack) if !lack.is_lasting() => Ok(Err(NoEstimate::Machine(lack.to_string()))),
+                _ => Err(why),
+            })?;
         self.estimates.push((card.key, case.clone(), estimate.clone()));
         Ok(estimate)
     }

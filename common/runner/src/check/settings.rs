@@ -1,7 +1,7 @@
 //! What all checks of one run share.
 
 use anyhow::Result;
-use lab_schema::report::{Lack, Need};
+use lab_schema::report::Lack;
 use lab_task::{Cost, Task};
 use warplab::estimate::Card;
 use warplab::prelude::DeviceBuffer;
@@ -31,8 +31,8 @@ impl Gpu {
             warplab::synchronize()
         };
         try_it().map_err(|why| {
-            let message = format!("the GPU is full or does not work: {:#}", why.cause());
-            Lack { needs: Need::Resources, message }.into()
+            Lack::of_resources(format!("the GPU is full or does not work: {:#}", why.cause()))
+                .into()
         })
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use indicatif::HumanBytes;
-use lab_schema::report::{Lack, Need};
 use warplab::cpp::Target;
 use warplab::emulator::{Config, Disguise, Finding, Kind};
 use warplab::estimate::Estimate;
@@ -13,9 +12,7 @@ use warplab::{NoEstimate, SampledCode};
 use super::meter::Meter;
 use super::{Place, Settings, Trial, explain, host_work};
 use crate::exercise::Exercise;
-use crate::worker::{
-    Built, Ended, Ending, Mode, Order, Reply, Request, Worker, is_another_program, witnessed,
-};
+use crate::worker::{Built, Ended, Ending, Mode, Order, Reply, Request, Worker, witnessed};
 use lab_task::compare::Mismatch;
 use lab_task::{Case, Cost, Secret};
 
@@ -215,10 +212,7 @@ impl<'a> Trials<'a> {
         };
         drop(meter);
 
-        if ended.was_killed() && is_another_program() {
-            let message = "the system ended its run, as it does when memory runs out".to_owned();
-            bail!(Lack { needs: Need::Resources, message });
-        }
+        let ended = ended.unless_killed_in_marking()?;
         trial.printed = worker.take_printed();
         trial.printed.extend(self.witnesses[side].as_mut().map(Worker::take_printed));
         trial.is_out_of_memory = matches!(ended, Ended::OutOfMemory(_));

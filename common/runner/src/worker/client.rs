@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use anyhow::{Context, Result, bail};
-use lab_schema::report::{Lack, Need, was_killed};
+use anyhow::{Context, Result, bail, ensure};
+use lab_schema::report::{Lack, was_killed};
 use warplab::emulator::Progress;
 use warplab::emulator::remote::{FromGuest, ToGuest};
 
@@ -44,6 +44,15 @@ impl Ended {
     pub fn was_killed(&self) -> bool {
         matches!(self, Self::Crashed(status) if was_killed(*status))
     }
+
+    /// In marking, that must not cost the student anything, so it is a [`Lack`].
+    pub fn unless_killed_in_marking(self) -> Result<Self> {
+        ensure!(
+            !(self.was_killed() && is_another_program()),
+            Lack::of_resources("the system ended its run, as it does when memory runs out")
+        );
+        Ok(self)
+    }
 }
 
 /// A worker process. Dropping it ends the process.
@@ -73,7 +82,7 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(into_pipe.try_clone()?)
             .stderr(into_pipe);
-        let mut process = command.spawn().context("cannot start a worker process")?;
+        let mut process = command.spawn().map_err(|why| not_started(&why.to_string(), ""))?;
         let requests = process.stdin.take();
 
         let (sender, messages) = mpsc::sync_channel(16);
@@ -116,13 +125,10 @@ impl Worker {
         let why = match self.wait(patience, watch)? {
             Ended::Crashed(status) if !self.has_started => status.to_string(),
             Ended::Hung(time) if !self.has_started => format!("silent for {} s", time.as_secs()),
+            Ended::Garbled if !self.has_started => "its pipe was closed".to_owned(),
             ended => return Ok(ended),
         };
-        let message = format!(
-            "the system could not start the process that runs the code ({why}); try again\n{}",
-            self.take_printed()
-        );
-        bail!(Lack { needs: Need::Resources, message: message.trim_end().to_owned() })
+        bail!(not_started(&why, &self.take_printed()))
     }
 
     fn wait(&mut self, patience: Duration, mut watch: impl FnMut(Progress)) -> Result<Ended> {
@@ -170,6 +176,12 @@ impl Worker {
             std::mem::take(&mut *self.printed.lock().unwrap_or_else(PoisonError::into_inner));
         String::from_utf8_lossy(&bytes).into_owned()
     }
+}
+
+fn not_started(why: &str, printed: &str) -> Lack {
+    let message =
+        format!("the system could not start the process that runs the code ({why})\n{printed}");
+    Lack::of_resources(message.trim_end())
 }
 
 /// Whether the code that runs is that of another build, as in marking.

@@ -123,7 +123,7 @@ pub enum Message {
     Call(FromGuest),
     /// From a witness.
     Answer(ToGuest),
-    /// The first of all. What goes wrong before it is no fault of the student's code.
+    /// It is ready for orders. Until then it has called none of the student's functions.
     Started,
 }
 

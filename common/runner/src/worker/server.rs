@@ -23,7 +23,6 @@ pub fn serve_if_asked(exercises: &[Exercise]) {
     let Some(memory_bytes) = env::var(MARK).ok().and_then(|bytes| bytes.parse().ok()) else {
         return;
     };
-    answer(&Message::Started);
     let ((orders, received), (calls, called), (answers, answered)) =
         (mpsc::channel(), mpsc::channel(), mpsc::channel());
     thread::spawn(move || {
@@ -39,6 +38,7 @@ pub fn serve_if_asked(exercises: &[Exercise]) {
         process::exit(0);
     });
     thread::spawn(move || beat(memory_bytes));
+    answer(&Message::Started);
 
     let (called, answered) = (Mutex::new(called), Arc::new(Mutex::new(answered)));
     let mut witness = Witness::new(move |response| {

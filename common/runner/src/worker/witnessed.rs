@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use lab_schema::report::{Lack, Need};
+use lab_schema::report::Lack;
 use lab_task::{Secret, Task, Timing};
 use warplab::NoEstimate;
 use warplab::emulator::Report;
@@ -30,12 +30,9 @@ pub fn run(
         // Nothing else stops an endless kernel there.
         Ended::Hung(_) if is_on_gpu => Ok(ended),
         Ended::Replied(ref reply) if let Ending::Failed { message, .. } = &reply.ending => {
-            bail!(Lack {
-                needs: Need::Resources,
-                message: format!("its witness failed: {message}")
-            })
+            bail!(Lack::of_resources(format!("its witness failed: {message}")))
         }
-        _ => bail!(Lack { needs: Need::Resources, message: "its witness did not last".to_owned() }),
+        _ => bail!(Lack::of_resources("its witness did not last")),
     };
     witness.tell(&Order::Witness(request.mode.clone()));
     let case = secret.as_ref().map_or(request.case, |secret| secret.decoy().clone());

@@ -26,6 +26,18 @@ pub struct Lack {
     pub message: String,
 }
 
+impl Lack {
+    /// That of a machine which is too full or too busy for now.
+    pub fn of_resources(message: impl Into<String>) -> Self {
+        Self { needs: Need::Resources, message: message.into() }
+    }
+
+    /// Whether another try on the same machine would lack it too.
+    pub fn is_lasting(&self) -> bool {
+        self.needs != Need::Resources
+    }
+}
+
 impl fmt::Display for Lack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)

@@ -24,13 +24,20 @@ pub fn all() -> Vec<Test> {
     ];
     let in_a_folder = |test: InFolder| {
         let folder = tempfile::Builder::new().prefix("mes cours, été ").tempdir()?;
-        test(folder.path())
-            .map(|()| None)
-            .or_else(|why| why.downcast::<Lack>().map(|lack| Some(Skipped(lack.message))))
+        skipped_without_compiler(test(folder.path()))
     };
     tests
         .map(|(name, test)| Test::skippable(format!("cpp::{name}"), move || in_a_folder(test)))
         .into()
+}
+
+pub fn skipped_without_compiler(ending: Result<()>) -> Result<Option<Skipped>> {
+    match ending {
+        Err(why) if why.downcast_ref().is_some_and(Lack::is_lasting) => {
+            Ok(Some(Skipped(why.to_string())))
+        }
+        ending => ending.map(|()| None),
+    }
 }
 
 /// Saves `text` as an editor on Windows would, and runs it.

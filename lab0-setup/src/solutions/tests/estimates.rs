@@ -3,15 +3,16 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use common::harness::{Skipped, Test, run_as_lab_with};
-use common::report::{Lack, Report};
+use common::harness::{Test, run_as_lab_with};
+use common::report::Report;
+
+use super::cpp::skipped_without_compiler;
 
 const SOLUTION: &str = include_str!("../intermediate/grid_stride.cu");
 
 pub fn all() -> Vec<Test> {
     vec![Test::skippable("cpp::a_report_ends_with_its_estimate_and_the_change", || {
-        let ending = a_report_ends_with_its_estimate_and_the_change().map(|()| None);
-        ending.or_else(|why| why.downcast::<Lack>().map(|lack| Some(Skipped(lack.message))))
+        skipped_without_compiler(a_report_ends_with_its_estimate_and_the_change())
     })]
 }
 
