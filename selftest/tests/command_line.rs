@@ -134,7 +134,7 @@ fn with_worker(words: &[&str], arguments: &[&str]) -> Value {
 #[test]
 fn a_worker_that_never_starts_is_no_fault_of_the_code() {
     for (words, cause) in [
-        (&["/missing"][..], "No such file"),
+        (&["/missing"][..], "could not start"),
         (&["sh", "-c", "echo no namespace >&2; exit 1"], "(exit status: 1)\nno namespace"),
         (&["sh", "-c", "cat >/dev/null; :"], "(silent for 1 s)"),
     ] {
