@@ -136,7 +136,7 @@ fn a_worker_that_never_starts_is_no_fault_of_the_code() {
     for (words, cause) in [
         (&["/missing"][..], "could not start"),
         (&["sh", "-c", "echo no namespace >&2; exit 1"], "(exit status: 1)\nno namespace"),
-        (&["sh", "-c", "cat >/dev/null; :"], "(silent for 1 s)"),
+        (&["sh", "-c", "cat >/dev/null; :"], "(it stayed silent)"),
     ] {
         let report = with_worker(words, &["--exercise", "printing", "--timeout", "1"]);
         assert_eq!(report["needs"], "resources");

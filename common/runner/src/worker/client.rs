@@ -23,7 +23,7 @@ const WITNESS_COMMAND: &str = "WARPLAB_WITNESS_COMMAND";
 /// What a run prints beyond this is dropped.
 const MAX_PRINTED_BYTES: usize = 1 << 20;
 
-/// How long a worker may take to exit.
+/// How long a worker may take to exit, and the least that it gets to start.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// How an order ended. After any but the first four, the worker is gone.
@@ -124,7 +124,7 @@ impl Worker {
         self.tell(order);
         let why = match self.wait(patience, watch)? {
             Ended::Crashed(status) if !self.has_started => status.to_string(),
-            Ended::Hung(time) if !self.has_started => format!("silent for {} s", time.as_secs()),
+            Ended::Hung(_) if !self.has_started => "it stayed silent".to_owned(),
             Ended::Garbled if !self.has_started => "its pipe was closed".to_owned(),
             ended => return Ok(ended),
         };
@@ -133,14 +133,14 @@ impl Worker {
 
     fn wait(&mut self, patience: Duration, mut watch: impl FnMut(Progress)) -> Result<Ended> {
         let (mut turns, mut silence, mut latest) = (0, Duration::ZERO, Instant::now());
-        while silence < patience {
+        while silence < patience || (!self.has_started && silence < GRACE) {
             match self.messages.recv_timeout(Duration::from_millis(200)) {
                 Ok(Message::Done(reply)) => return Ok(Ended::Replied(reply)),
                 Ok(Message::Compiled(built)) => return Ok(Ended::Compiled(built)),
                 Ok(Message::Call(call)) => return Ok(Ended::Called(call)),
                 Ok(Message::Answer(answer)) => return Ok(Ended::Answered(answer)),
                 Ok(Message::OutOfMemory(bytes)) => return Ok(Ended::OutOfMemory(bytes)),
-                Ok(Message::Started) => self.has_started = true,
+                Ok(Message::Started) => (self.has_started, silence) = (true, Duration::ZERO),
                 Ok(Message::CpuTime(time)) => self.cpu_time = time,
                 Ok(Message::Heartbeat(progress)) => {
                     if std::mem::replace(&mut turns, progress.turns) != turns {
