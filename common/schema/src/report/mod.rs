@@ -1,14 +1,15 @@
 //! What a lab's program reports with `--json`. `docs/json.md` describes the fields; later versions only
 //! add to them, and an added field has a default so that older reports are still read.
 
+mod counts;
 mod lack;
 mod times;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use warplab_findings::{Kind, Site};
 
+pub use self::counts::{Counters, Line};
 pub use self::lack::{Lack, Need, was_killed};
 pub use self::times::{Estimate, EstimatedKernel, OnGpu, Resources, Timed, TimedKernel};
 use crate::stored::{self, Format};
@@ -239,9 +240,6 @@ pub enum Limit {
     Memory,
 }
 
-/// Counts by name. `docs/counters.md` lists them.
-pub type Counters = Map<String, Value>;
-
 /// A fault.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -288,17 +286,6 @@ pub struct Kernel {
     pub counters: Counters,
     /// The same by line.
     pub lines: Vec<Line>,
-}
-
-/// The counts of one line that are not 0.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Line {
-    /// The file.
-    pub file: String,
-    /// Counted from 1.
-    pub line: u32,
-    /// Its counts.
-    pub counters: Counters,
 }
 
 /// Something that is slow, though not wrong.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Counters, Line};
+use super::counts::{Counters, Line};
 
 /// What happened on a GPU.
 #[derive(Clone, Debug, Serialize, Deserialize)]
