@@ -81,6 +81,11 @@ pub fn digest(bytes: &[u8]) -> String {
     hash[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// The [`digest`] of an answer's file as a lab reads it. C++ may have a comment in another encoding.
+pub fn digest_of_source(bytes: &[u8]) -> String {
+    digest(String::from_utf8_lossy(bytes).as_bytes())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

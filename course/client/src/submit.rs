@@ -9,7 +9,7 @@ use anyhow::{Context, Error, Result, anyhow, ensure};
 use course_copy::Course;
 use course_copy::text::text_of;
 use course_protocol::{Answer, MAX_FILE_BYTES, NEEDS_CONSENT, Outcome, Progress, Stage};
-use lab_schema::stored::digest;
+use lab_schema::stored::digest_of_source;
 use lab_schema::terminal::{print, printable};
 use lab_schema::{Language, Status};
 
@@ -83,8 +83,11 @@ fn record_pass(course: &Course, answer: &Answer, results: &[Outcome]) -> Result<
     if !results.iter().any(|one| one.name == key && one.has_passed) {
         return Ok(());
     }
-    let sent = &answer.files[&course.exercise(&answer.exercise)?.path_in(answer.language)];
-    let digest = Some(digest(sent.as_bytes()));
+    let path = course.exercise(&answer.exercise)?.path_in(answer.language);
+    let sent = &answer.files[&path];
+    // It was sent as UTF-8, and the file may have another encoding.
+    let unchanged = course.read(&path).ok().filter(|bytes| text_of(bytes) == *sent);
+    let digest = Some(digest_of_source(unchanged.as_deref().unwrap_or(sent.as_bytes())));
     lab_schema::progress::Progress::record(&course.root, key, Status::Passed, false, digest)
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use course_copy::{Course, Exercise, release, tools};
 use lab_schema::progress::Progress;
-use lab_schema::stored::digest;
+use lab_schema::stored::{digest, digest_of_source};
 use lab_schema::{Language, Status};
 
 use super::cuda;
@@ -48,7 +48,5 @@ pub fn is_edited(course: &Course, exercise: &Exercise, language: Language) -> bo
 }
 
 pub fn digest_of(course: &Course, exercise: &Exercise, language: Language) -> Option<String> {
-    let bytes = course.read(&exercise.path_in(language)).ok()?;
-    // As a lab reads it: C++ may have a comment in another encoding.
-    Some(digest(String::from_utf8_lossy(&bytes).as_bytes()))
+    course.read(&exercise.path_in(language)).ok().map(|bytes| digest_of_source(&bytes))
 }

@@ -145,6 +145,9 @@ pub fn submits_in_both_languages_and_outlasts_a_lost_connection() {
     laptop.write(CUDA_FILE, b"// Zo\xEB's\r\n");
     laptop.expect("submit tile --cuda", "", 0, "It printed // Zoë's\n");
     assert_eq!(laptop.passed(), [Language::Cuda.key(EXERCISE.to_owned())]);
+    let digest = stored::digest_of_source(&fs::read(laptop.0.join(CUDA_FILE)).unwrap());
+    let status = Progress::read(&laptop.0).unwrap().status(&laptop.passed()[0], Some(&digest));
+    assert_eq!(status, Some(Status::Passed), "the file has not been edited since");
 
     // The server is away when the command starts, and is killed again while it marks.
     server.kill();
