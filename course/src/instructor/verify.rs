@@ -2,13 +2,13 @@
 
 use std::process::{Command, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use course_copy::cargo::Build;
 use course_copy::program::report_of;
 use course_copy::{Course, Leak};
 use lab_schema::catalog::module_name;
 use lab_schema::playground::NO_ESTIMATE;
-use lab_schema::report::{Lack, Report, Verdict};
+use lab_schema::report::{Lack, Report, Unjudged, Verdict};
 use lab_schema::terminal::print;
 use lab_schema::{Code, Status};
 
@@ -91,6 +91,7 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
         return Ok(vec![format!("its {whose}s do not compile")]);
     };
     let report = report_of(Command::new(built.program()).env(NO_ESTIMATE, "1"))?;
+    report.exercises.iter().try_for_each(ensure_estimated)?;
     let in_rust = course.in_lab(lab).filter_map(|exercise| {
         match report.exercises.iter().find(|verdict| verdict.name == exercise.name) {
             None if course.has_table(lab) => {
@@ -122,7 +123,7 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
             &path,
         ]);
         match report_of(&mut program).and_then(Report::only) {
-            Ok(verdict) if wanted.contains(&verdict.status) => {}
+            Ok(verdict) if wanted.contains(&verdict.status) => ensure_estimated(&verdict)?,
             Ok(Verdict { status, text, .. }) => {
                 problems.push(format!("the {whose} of `{name}` in C++ is {status}\n{text}"))
             }
@@ -133,6 +134,15 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
         }
     }
     Ok(problems)
+}
+
+/// Without its estimate, a slow solution would seem sound.
+fn ensure_estimated(verdict: &Verdict) -> Result<()> {
+    if let (Status::Passed, Some(Unjudged::Machine(why))) = (verdict.status, &verdict.why_unjudged)
+    {
+        bail!("this machine could not judge the goal of `{}`: {why}", verdict.name);
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use lab_schema::{Code, Status};
 use warplab::cpp::Source;
 
 use super::backends::settings;
-use super::estimated::{is_estimated, skippable_with_estimates, with_estimates};
+use super::estimated::{is_estimated, skippable_with_estimates, skipped_without_estimate};
 use super::timed;
 use super::twins::{as_in_marking, is_thorough, sampled, with_cpp};
 use crate::attempt::{Expectation, Verdict};
@@ -59,7 +59,7 @@ fn in_rust(
     code: &'static Exercise,
 ) -> Vec<Test> {
     let counted = |expected: Expectation| {
-        Test::new(name.clone(), move || {
+        Test::skippable(name.clone(), move || {
             meets(&expected, lab, code, &plan(&expected, code, &settings()?)?, &settings()?)
         })
     };
@@ -69,11 +69,13 @@ fn in_rust(
     // All that needs no PTX is tested without it too. The other test then takes only what is left.
     let passes = matches!(expected.verdict, Verdict::Passes);
     let first = passes.then(|| counted(Expectation { assert_more: None, ..expected.clone() }));
-    let second = with_estimates(lab, &name, move |settings| {
+    let second = skippable_with_estimates(lab, &name, move |settings| {
+        let settings = &settings;
         if passes && expected.assert_more.is_none() && !as_in_marking(lab, settings).is_witnessed {
-            let report = render::json::verdict(lab, &check_estimates(code, settings)?);
+            let outcome = check_estimates(code, settings)?;
+            let report = render::json::verdict(lab, &outcome);
             ensure!(report.status == Status::Passed, "it must pass, but got:\n{}", report.text);
-            return Ok(());
+            return Ok(skipped_without_estimate(&outcome));
         }
         let plan = if passes { Plan::default() } else { plan(&expected, code, settings)? };
         meets(&expected, lab, code, &plan, settings)
@@ -94,7 +96,7 @@ fn in_cpp(
     let source = Source::read(&folder.path().join(path))?;
     with_cpp(lab, solution, source, settings, |lab, exercise, settings| {
         let plan = plan(expected, exercise, settings)?;
-        meets(expected, lab, exercise, &plan, settings).map(|()| None)
+        meets(expected, lab, exercise, &plan, settings)
     })
 }
 
@@ -125,8 +127,9 @@ fn meets(
     code: &Exercise,
     plan: &Plan,
     settings: &Settings,
-) -> Result<()> {
-    let report = render::json::verdict(lab, &check(code, plan, &as_in_marking(lab, settings))?);
+) -> Result<Option<Skipped>> {
+    let outcome = check(code, plan, &as_in_marking(lab, settings))?;
+    let report = render::json::verdict(lab, &outcome);
     let is_as_expected = match expected.verdict {
         Verdict::Passes => report.status == Status::Passed,
         Verdict::Misses(text) => {
@@ -139,5 +142,5 @@ fn meets(
     };
     ensure!(is_as_expected, "expected {:?}, but got:\n{}", expected.verdict, report.text);
     expected.assert_more.inspect(|assert_more| assert_more(&report));
-    Ok(())
+    Ok(skipped_without_estimate(&outcome))
 }

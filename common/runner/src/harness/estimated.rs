@@ -4,11 +4,12 @@
 use std::env;
 
 use anyhow::Result;
+use lab_schema::report::Unjudged;
 use lab_task::Target;
 use warplab::RustPtx;
 
 use super::backends::settings;
-use crate::check::Settings;
+use crate::check::{Outcome, Settings};
 use crate::lab::Lab;
 use crate::test::{Skipped, Test};
 
@@ -27,6 +28,12 @@ pub fn ptx_of(lab: &Lab) -> Result<RustPtx, Skipped> {
 /// Whether an estimated target's name holds `text`.
 pub(super) fn is_estimated(targets: &[Target], text: &str) -> bool {
     targets.iter().any(|target| target.is_estimated() && target.name().contains(text))
+}
+
+/// A pass shows nothing of the goal if the machine could not make the estimate.
+pub(super) fn skipped_without_estimate(outcome: &Outcome<'_>) -> Option<Skipped> {
+    let Some(Unjudged::Machine(why)) = &outcome.why_unjudged else { return None };
+    Some(Skipped(format!("its goal is not judged: {why}")))
 }
 
 /// A test that gets settings with PTX.

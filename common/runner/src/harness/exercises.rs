@@ -5,7 +5,7 @@ use lab_schema::{Code, Status};
 
 use super::backends::settings;
 use super::barriers;
-use super::estimated::{is_estimated, ptx_of, with_estimates};
+use super::estimated::{is_estimated, ptx_of, skippable_with_estimates, skipped_without_estimate};
 use crate::check::{Inputs, Outcome, Plan, Settings, Trial, Trials, check, check_estimates};
 use crate::exercise::Exercise;
 use crate::lab::Lab;
@@ -35,8 +35,8 @@ pub fn tests_of(lab: &'static Lab) -> Vec<Test> {
             }));
         }
         if exercise.code == Code::Solution && is_estimated(&exercise.goal.0, "") {
-            tests.push(with_estimates(lab, &name("goal"), move |settings| {
-                as_it_should_be(lab, &check_estimates(exercise, settings)?).map(drop)
+            tests.push(skippable_with_estimates(lab, &name("goal"), move |settings| {
+                as_it_should_be(lab, &check_estimates(exercise, &settings)?)
             }));
         }
     }
@@ -56,8 +56,10 @@ pub(super) fn is_right(
 
 pub(super) fn as_it_should_be(lab: &Lab, outcome: &Outcome<'_>) -> Result<Option<Skipped>> {
     match (outcome.status, outcome.exercise.code) {
-        (Status::Passed, Code::Exercise) => Ok(None),
-        (Status::Passed, Code::Solution) if outcome.warnings.is_empty() => Ok(None),
+        (Status::Passed, Code::Exercise) => Ok(skipped_without_estimate(outcome)),
+        (Status::Passed, Code::Solution) if outcome.warnings.is_empty() => {
+            Ok(skipped_without_estimate(outcome))
+        }
         (Status::Todo, Code::Exercise) => {
             Ok(Some(Skipped(format!("todo: {} is not finished", outcome.file()))))
         }
