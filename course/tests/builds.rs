@@ -4,6 +4,7 @@
 
 mod support;
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::{fs, thread};
 
@@ -23,6 +24,9 @@ fn a_student_works_on_one_exercise_at_a_time() {
     a_moved_course_compiles_only_its_lab(student);
     the_course_goes_on_in_cpp(student);
     an_added_exercise_is_sound(student);
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        a_killed_compiler_stops_verify(student);
+    }
     a_pass_through_cargo_run_counts(student);
     a_broken_file_holds_up_only_itself(student);
     a_broken_need_is_not_recorded_against_its_user(student);
@@ -70,6 +74,18 @@ fn the_course_goes_on_in_cpp(student: &Folder) {
         assert_eq!(recorded(student, "global-index"), None, "that is the verdict on the Rust");
     }
     student.lab("language rust");
+}
+
+fn a_killed_compiler_stops_verify(instructor: &Folder) {
+    let course = Course::open(&instructor.0).unwrap();
+    let starter = course.exercise("vector-add").unwrap().cuda_starter_path();
+    instructor.write(&starter, origin().read(&starter));
+    instructor.write("toolkit/bin/nvcc", "#!/bin/sh\nkill -9 $$\n");
+    let nvcc = instructor.0.join("toolkit/bin/nvcc");
+    fs::set_permissions(nvcc, fs::Permissions::from_mode(0o755)).unwrap();
+    let (status, said) = finish(instructor.command("verify").env("CUDA_PATH", "toolkit"));
+    assert!(status == 2 && said.contains("the system ended nvcc"), "{said}");
+    fs::remove_file(instructor.0.join(starter)).unwrap();
 }
 
 fn an_added_exercise_is_sound(instructor: &Folder) {

@@ -155,6 +155,16 @@ fn a_compiler_that_the_system_ends_is_no_fault_of_the_code() {
         &["--exercise", "no-guard", "--cuda", source.path().to_str().unwrap()],
     );
     assert_eq!(report["needs"], "resources", "{report}");
+    assert!(report["error"].as_str().unwrap().contains("the system ended its run"), "{report}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_worker_gets_no_order_before_it_has_started() {
+    // A long order would block the runner, if the worker were stuck and read nothing.
+    let script = "read -t 1 -n 1 || echo nothing came; exit 1";
+    let report = with_worker(&["bash", "-c", script], &["--exercise", "printing"]);
+    assert!(report["error"].as_str().unwrap().contains("nothing came"), "{report}");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use course_copy::tools;
-use lab_schema::report::was_killed;
+use warplab_system::was_killed;
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const MAX_FILE_BYTES: u64 = 1 << 30;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use warplab_system::{Killed, was_killed};
 
 use crate::messages::Rejection;
 use crate::unit::{Detail, Outcome, Unit, headers, with_given_names};
@@ -90,6 +91,7 @@ fn run(command: &mut Command, unit: &Unit) -> Outcome<String> {
     if output.status.success() {
         return Ok(Ok(String::from_utf8_lossy(&output.stdout).into_owned()));
     }
+    ensure!(!was_killed(output.status), Killed("clang"));
     let code = |file: &str, line: u32| {
         let text =
             if file == unit.name { unit.text.to_owned() } else { fs::read_to_string(file).ok()? };

@@ -6,8 +6,10 @@
 pub mod clang;
 pub mod driver;
 mod gpu;
+mod killed;
 pub mod libraries;
 pub mod toolkit;
 
 pub use driver::{NoGpu, probe};
 pub use gpu::{Gpu, usable_gpu};
+pub use killed::{Killed, was_killed};

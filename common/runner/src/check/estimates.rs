@@ -13,7 +13,7 @@ use super::host_work::unless_too_little;
 use super::trials::Sampled;
 use super::{Outcome, Trials};
 use crate::assembler::assemble;
-use crate::worker::{Ended, Ending, Mode, Order, Request, Worker, witnessed};
+use crate::worker::{Ended, Ending, Mode, Order, Request, Worker, is_another_program, witnessed};
 
 /// The most that a report's estimate and `ptxas` together should add to a verdict.
 const BUDGET: Duration = Duration::from_millis(1900);
@@ -39,7 +39,7 @@ impl Trials<'_> {
         let sampled = self.sample(card, case)?;
         // A stranger's PTX must reach no program outside a sandbox.
         if let Ok((_, code)) = &sampled
-            && !crate::worker::is_another_program()
+            && !is_another_program()
         {
             outcome.assembled = assemble(code, card, BUDGET.saturating_sub(start.elapsed()));
         }
@@ -62,10 +62,13 @@ impl Trials<'_> {
         if let Some((.., known)) = known.find(|(key, known, _)| *key == card.key && known == case) {
             return Ok(known.clone());
         }
-        // A right answer keeps its verdict if the machine has no room for an estimate.
+        // A right answer keeps its verdict if the machine has no room for an estimate. Marking tries
+        // again instead, since a rank may rest on the estimate.
         let estimate =
             self.ask_for_estimate(card, case).or_else(|why| match why.downcast_ref::<Lack>() {
-                Some(lack) if !lack.is_lasting() => Ok(Err(NoEstimate::Machine(lack.to_string()))),
+                Some(lack) if !lack.is_lasting() && !is_another_program() => {
+                    Ok(Err(NoEstimate::Machine(lack.to_string())))
+                }
                 _ => Err(why),
             })?;
         self.estimates.push((card.key, case.clone(), estimate.clone()));

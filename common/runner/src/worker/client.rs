@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use lab_schema::report::{Lack, was_killed};
+use lab_schema::report::Lack;
 use warplab::emulator::Progress;
 use warplab::emulator::remote::{FromGuest, ToGuest};
+use warplab_system::was_killed;
 
 use super::compiling::Built;
 use super::protocol::{MARK, Message, Order, Reply, receive, send};
@@ -76,13 +77,14 @@ impl Worker {
     }
 
     fn started_by(mut command: Command, memory_bytes: u64) -> Result<Self> {
-        let (pipe, into_pipe) = io::pipe()?;
+        let refused = |why: io::Error| not_started(&why.to_string(), "");
+        let (pipe, into_pipe) = io::pipe().map_err(refused)?;
         command
             .env(MARK, memory_bytes.to_string())
             .stdin(Stdio::piped())
-            .stdout(into_pipe.try_clone()?)
+            .stdout(into_pipe.try_clone().map_err(refused)?)
             .stderr(into_pipe);
-        let mut process = command.spawn().map_err(|why| not_started(&why.to_string(), ""))?;
+        let mut process = command.spawn().map_err(refused)?;
         let requests = process.stdin.take();
 
         let (sender, messages) = mpsc::sync_channel(16);
@@ -109,7 +111,7 @@ impl Worker {
         })
     }
 
-    /// Gives it an order, and does not wait. A worker that has died shows later, as a closed pipe.
+    /// Gives it an order, and does not wait unless the order fills the pipe. A worker that has died shows later, as a closed pipe.
     pub fn tell(&mut self, order: &Order) {
         let _ = self.requests.as_mut().map(|pipe| send(pipe, order));
     }
@@ -121,8 +123,7 @@ impl Worker {
         patience: Duration,
         watch: impl FnMut(Progress),
     ) -> Result<Ended> {
-        self.tell(order);
-        let why = match self.wait(patience, watch)? {
+        let why = match self.carry_out(order, patience, watch)? {
             Ended::Crashed(status) if !self.has_started => status.to_string(),
             Ended::Hung(_) if !self.has_started => "it stayed silent".to_owned(),
             Ended::Garbled if !self.has_started => "its pipe was closed".to_owned(),
@@ -131,7 +132,16 @@ impl Worker {
         bail!(not_started(&why, &self.take_printed()))
     }
 
-    fn wait(&mut self, patience: Duration, mut watch: impl FnMut(Progress)) -> Result<Ended> {
+    fn carry_out(
+        &mut self,
+        order: &Order,
+        patience: Duration,
+        mut watch: impl FnMut(Progress),
+    ) -> Result<Ended> {
+        // One that is stuck in its start reads nothing, so a long order would block this process for good.
+        if self.has_started {
+            self.tell(order);
+        }
         let (mut turns, mut silence, mut latest) = (0, Duration::ZERO, Instant::now());
         while silence < patience || (!self.has_started && silence < GRACE) {
             match self.messages.recv_timeout(Duration::from_millis(200)) {
@@ -140,7 +150,11 @@ impl Worker {
                 Ok(Message::Call(call)) => return Ok(Ended::Called(call)),
                 Ok(Message::Answer(answer)) => return Ok(Ended::Answered(answer)),
                 Ok(Message::OutOfMemory(bytes)) => return Ok(Ended::OutOfMemory(bytes)),
-                Ok(Message::Started) => (self.has_started, silence) = (true, Duration::ZERO),
+                Ok(Message::Started) if self.has_started => {}
+                Ok(Message::Started) => {
+                    self.tell(order);
+                    (self.has_started, silence, latest) = (true, Duration::ZERO, Instant::now());
+                }
                 Ok(Message::CpuTime(time)) => self.cpu_time = time,
                 Ok(Message::Heartbeat(progress)) => {
                     if std::mem::replace(&mut turns, progress.turns) != turns {

@@ -8,6 +8,7 @@ use lab_schema::report::{Lack, Need};
 use serde::{Deserialize, Serialize};
 use warplab::cpp::host::Library;
 use warplab::cpp::{self, Options, Program, Refusal, Source, Target};
+use warplab_system::Killed;
 
 /// The C++ files of one exercise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,7 +69,10 @@ impl Job {
 fn whose_fault<T>(result: warplab::Result<T>) -> Result<Result<T, Refusal>, Lack> {
     result.map(Ok).or_else(|error| match error.cause().downcast_ref::<Refusal>() {
         Some(refusal) => Ok(Err(refusal.clone())),
-        None => Err(Lack { needs: Need::Compiler, message: format!("{:#}", error.cause()) }),
+        None => {
+            let needs = if error.cause().is::<Killed>() { Need::Resources } else { Need::Compiler };
+            Err(Lack { needs, message: format!("{:#}", error.cause()) })
+        }
     })
 }
 

@@ -1,7 +1,6 @@
 //! Why a machine gave no verdict.
 
 use std::fmt;
-use std::process::ExitStatus;
 
 use serde::{Deserialize, Serialize};
 
@@ -45,14 +44,3 @@ impl fmt::Display for Lack {
 }
 
 impl std::error::Error for Lack {}
-
-/// Whether the system ended a process, as it does when memory or a job's time runs out. That says nothing of its work.
-pub fn was_killed(status: ExitStatus) -> bool {
-    const SIGKILL: i32 = 9;
-    const SIGTERM: i32 = 15;
-    // A sandbox passes a signal on as a shell does.
-    let signal = status.code().and_then(|code| code.checked_sub(128));
-    #[cfg(unix)]
-    let signal = signal.or(std::os::unix::process::ExitStatusExt::signal(&status));
-    matches!(signal, Some(SIGKILL | SIGTERM))
-}

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use warplab_findings::{Kind, Site};
 
 pub use self::counts::{Counters, Line};
-pub use self::lack::{Lack, Need, was_killed};
+pub use self::lack::{Lack, Need};
 pub use self::times::{Estimate, EstimatedKernel, OnGpu, Resources, Timed, TimedKernel};
 use crate::stored::{self, Format};
 use crate::words::{Code, Level, State, Status};

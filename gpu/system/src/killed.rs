@@ -1,0 +1,27 @@
+//! Processes that the system has ended, as it does when memory or a job's time runs out. That says nothing of their work.
+
+use std::fmt;
+use std::process::ExitStatus;
+
+/// The error of a compiler that the system has ended. It holds the compiler's name.
+#[derive(Clone, Copy, Debug)]
+pub struct Killed(pub &'static str);
+
+impl fmt::Display for Killed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the system ended {}, as it does when memory runs out", self.0)
+    }
+}
+
+impl std::error::Error for Killed {}
+
+/// Whether the system ended a process.
+pub fn was_killed(status: ExitStatus) -> bool {
+    const SIGKILL: i32 = 9;
+    const SIGTERM: i32 = 15;
+    // A sandbox passes a signal on as a shell does, and so does nvcc.
+    let signal = status.code().and_then(|code| code.checked_sub(128));
+    #[cfg(unix)]
+    let signal = signal.or(std::os::unix::process::ExitStatusExt::signal(&status));
+    matches!(signal, Some(SIGKILL | SIGTERM))
+}

@@ -1,0 +1,68 @@
+//! A compiler that the system ends says nothing of the code.
+
+use std::os::unix::fs::PermissionsExt;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use common::harness::{Test, run_as_lab_with};
+use common::report::{Lack, Need, Report, Verdict};
+use warplab::toolkit;
+
+use super::cpp::skipped_without_compiler;
+
+const SOLUTION: &str = include_str!("../basic/vector_add.cu");
+
+pub fn all() -> Vec<Test> {
+    vec![
+        Test::new("cpp::a_killed_compiler_is_no_verdict", a_killed_compiler_is_no_verdict),
+        Test::skippable("cpp::a_verdict_outlasts_its_estimate_except_in_marking", || {
+            skipped_without_compiler(a_verdict_outlasts_its_estimate_except_in_marking())
+        }),
+    ]
+}
+
+/// Checks the solution with a shell script in place of nvcc.
+fn run(nvcc: &str, variables: &[(&str, &str)]) -> Result<Verdict> {
+    let folder = tempfile::tempdir()?;
+    let script = folder.path().join("bin/nvcc");
+    fs::create_dir(folder.path().join("bin"))?;
+    fs::write(&script, format!("#!/bin/sh\n{nvcc}\n"))?;
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
+    fs::write(folder.path().join("own.cu"), SOLUTION)?;
+
+    let own = [("CUDA_PATH", "."), ("WARPLAB_RECORDS", "records"), ("WARPLAB_NO_ESTIMATE", "")];
+    let arguments = "--exercise vector-add --cuda own.cu --size 5 --report page.html";
+    run_as_lab_with(&[&own, variables].concat(), folder.path(), arguments)?.1.and_then(Report::only)
+}
+
+fn ensure_lack_of_resources(ending: Result<Verdict>) -> Result<()> {
+    let lack = ending.err().context("there is a verdict")?.downcast::<Lack>()?;
+    let is_named = lack.message.contains("the system ended nvcc");
+    ensure!(lack.needs == Need::Resources && is_named, lack.message);
+    Ok(())
+}
+
+fn a_killed_compiler_is_no_verdict() -> Result<()> {
+    // What nvcc does when it is killed itself, when `cicc` is, and when a part of gcc is.
+    let endings = [
+        "kill -9 $$",
+        "echo Killed >&2; exit 137",
+        "echo 'gcc: fatal error: Killed signal terminated program cc1plus' >&2; exit 1",
+    ];
+    endings.into_iter().try_for_each(|ending| ensure_lack_of_resources(run(ending, &[])))
+}
+
+fn a_verdict_outlasts_its_estimate_except_in_marking() -> Result<()> {
+    let lack = Lack { needs: Need::Compiler, message: "there is no nvcc".to_owned() };
+    let real = toolkit::nvcc().ok_or(lack)?;
+    let real = ("REAL_NVCC", &*real.to_string_lossy());
+    // Only an estimate's build compiles with optimisation.
+    let nvcc = r#"case "$*" in *-O0*) ;; *" -c "*) exit 137 ;; esac; exec "$REAL_NVCC" "$@""#;
+
+    let verdict = run(nvcc, &[real])?;
+    ensure!(verdict.findings.is_empty() && verdict.estimate.is_none(), verdict.text);
+    ensure!(verdict.text.contains("the system ended nvcc"), verdict.text);
+
+    let worker = serde_json::to_string(&[env::current_exe()?])?;
+    ensure_lack_of_resources(run(nvcc, &[real, ("WARPLAB_WORKER_COMMAND", &worker)]))
+}
