@@ -1,6 +1,7 @@
 //! A compiler that the system ends says nothing of the code.
 
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -11,23 +12,29 @@ use warplab::toolkit;
 use super::cpp::skipped_without_compiler;
 
 const SOLUTION: &str = include_str!("../basic/vector_add.cu");
+const KERNEL: &str = include_str!("../basic/global_index.cu");
 
 pub fn all() -> Vec<Test> {
     vec![
-        Test::new("cpp::a_killed_compiler_is_no_verdict", a_killed_compiler_is_no_verdict),
+        Test::new("cpp::a_killed_nvcc_is_no_verdict", a_killed_nvcc_is_no_verdict),
+        Test::new("cpp::a_killed_clang_is_no_verdict", a_killed_clang_is_no_verdict),
         Test::skippable("cpp::a_verdict_outlasts_its_estimate_except_in_marking", || {
             skipped_without_compiler(a_verdict_outlasts_its_estimate_except_in_marking())
         }),
     ]
 }
 
+fn write_script(folder: &Path, name: &str, commands: &str) -> Result<()> {
+    let script = folder.join(name);
+    fs::create_dir_all(folder)?;
+    fs::write(&script, format!("#!/bin/sh\n{commands}\n"))?;
+    Ok(fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?)
+}
+
 /// Checks the solution with a shell script in place of nvcc.
 fn run(nvcc: &str, variables: &[(&str, &str)]) -> Result<Verdict> {
     let folder = tempfile::tempdir()?;
-    let script = folder.path().join("bin/nvcc");
-    fs::create_dir(folder.path().join("bin"))?;
-    fs::write(&script, format!("#!/bin/sh\n{nvcc}\n"))?;
-    fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
+    write_script(&folder.path().join("bin"), "nvcc", nvcc)?;
     fs::write(folder.path().join("own.cu"), SOLUTION)?;
 
     let own = [("CUDA_PATH", "."), ("WARPLAB_RECORDS", "records"), ("WARPLAB_NO_ESTIMATE", "")];
@@ -35,21 +42,35 @@ fn run(nvcc: &str, variables: &[(&str, &str)]) -> Result<Verdict> {
     run_as_lab_with(&[&own, variables].concat(), folder.path(), arguments)?.1.and_then(Report::only)
 }
 
-fn ensure_lack_of_resources(ending: Result<Verdict>) -> Result<()> {
+fn ensure_killed(compiler: &str, ending: Result<Verdict>) -> Result<()> {
     let lack = ending.err().context("there is a verdict")?.downcast::<Lack>()?;
-    let is_named = lack.message.contains("the system ended nvcc");
+    let is_named = lack.message.contains(&format!("the system ended {compiler}"));
     ensure!(lack.needs == Need::Resources && is_named, lack.message);
     Ok(())
 }
 
-fn a_killed_compiler_is_no_verdict() -> Result<()> {
+fn a_killed_nvcc_is_no_verdict() -> Result<()> {
     // What nvcc does when it is killed itself, when `cicc` is, and when a part of gcc is.
     let endings = [
         "kill -9 $$",
         "echo Killed >&2; exit 137",
         "echo 'gcc: fatal error: Killed signal terminated program cc1plus' >&2; exit 1",
     ];
-    endings.into_iter().try_for_each(|ending| ensure_lack_of_resources(run(ending, &[])))
+    endings.into_iter().try_for_each(|ending| ensure_killed("nvcc", run(ending, &[])))
+}
+
+fn a_killed_clang_is_no_verdict() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    // It must first say that it knows Hopper, or it would not be chosen.
+    let clang = r#"case "$*" in *--print-supported-cpus) echo sm_90a >&2 ;; *) kill -9 $$ ;; esac"#;
+    write_script(&folder.path().join("clang/bin"), "clang", clang)?;
+    fs::write(folder.path().join("own.cu"), KERNEL)?;
+
+    let downloads = folder.path().to_string_lossy();
+    let variables = [("WARPLAB_CUDA_DIR", &*downloads), ("WARPLAB_CPP_COMPILER", "clang")];
+    let arguments = "--exercise global-index --cuda own.cu --size 5";
+    let (_, report) = run_as_lab_with(&variables, folder.path(), arguments)?;
+    ensure_killed("clang", report.and_then(Report::only))
 }
 
 fn a_verdict_outlasts_its_estimate_except_in_marking() -> Result<()> {
@@ -64,5 +85,5 @@ fn a_verdict_outlasts_its_estimate_except_in_marking() -> Result<()> {
     ensure!(verdict.text.contains("the system ended nvcc"), verdict.text);
 
     let worker = serde_json::to_string(&[env::current_exe()?])?;
-    ensure_lack_of_resources(run(nvcc, &[real, ("WARPLAB_WORKER_COMMAND", &worker)]))
+    ensure_killed("nvcc", run(nvcc, &[real, ("WARPLAB_WORKER_COMMAND", &worker)]))
 }
