@@ -4,7 +4,6 @@
 
 mod support;
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::{fs, thread};
 
@@ -80,9 +79,7 @@ fn a_killed_compiler_stops_verify(instructor: &Folder) {
     let course = Course::open(&instructor.0).unwrap();
     let starter = course.exercise("vector-add").unwrap().cuda_starter_path();
     instructor.write(&starter, origin().read(&starter));
-    instructor.write("toolkit/bin/nvcc", "#!/bin/sh\nkill -9 $$\n");
-    let nvcc = instructor.0.join("toolkit/bin/nvcc");
-    fs::set_permissions(nvcc, fs::Permissions::from_mode(0o755)).unwrap();
+    instructor.write_script("toolkit/bin/nvcc", "#!/bin/sh\nkill -9 $$\n");
     let (status, said) = finish(instructor.command("verify").env("CUDA_PATH", "toolkit"));
     assert!(status == 2 && said.contains("the system ended nvcc"), "{said}");
     fs::remove_file(instructor.0.join(starter)).unwrap();

@@ -4,8 +4,7 @@
 
 mod support;
 
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 use std::thread;
@@ -84,8 +83,7 @@ fn the_copy_at_the_far_end_of_ssh_keeps_no_source_of_an_earlier_one() {
     // This `ssh` runs its last argument here, and this `cargo` does nothing.
     for (name, script) in [("ssh", "cd; for last; do :; done; eval \"$last\""), ("cargo", "")] {
         let path = format!(".cargo/bin/{name}");
-        far.write(&path, format!("#!/bin/bash\n{script}\n"));
-        fs::set_permissions(far.0.join(path), Permissions::from_mode(0o755)).unwrap();
+        far.write_script(&path, format!("#!/bin/bash\n{script}\n"));
     }
     let files = [".sent", "lab0-setup/src/table.rs", "lab1-matmul/src/basic.rs", "target/out.rs"]
         .map(|path| format!(".cache/warplab/course/{path}"));
@@ -120,8 +118,7 @@ fn the_doctor_says_what_cuda_cpp_lacks() {
     let scratch = tempfile::tempdir().unwrap();
     let toolkit = Folder(scratch.path().to_owned());
     let says = |nvcc: &str| {
-        toolkit.write("bin/nvcc", format!("#!/bin/sh\n{nvcc}\n"));
-        fs::set_permissions(toolkit.0.join("bin/nvcc"), Permissions::from_mode(0o755)).unwrap();
+        toolkit.write_script("bin/nvcc", format!("#!/bin/sh\n{nvcc}\n"));
         let mut doctor = origin().command("doctor");
         doctor.env("CUDA_PATH", &toolkit.0).env("NVCC_CCBIN", "g++-99");
         finish(doctor.env("WARPLAB_CPP_COMPILER", "/absent/clang")).1
@@ -160,8 +157,10 @@ fn gradescope_is_told_why_marking_failed() {
     let image = Folder(scratch.path().to_owned());
     image.write("run_autograder", include_str!("../src/instructor/gradescope/run_autograder"));
     let program = "source/warplab/target/debug/course-staff";
-    image.write(program, "#!/bin/sh\nprintf 'no \"room\" in C:\\\\ \\n\\351' >&2; kill -9 $$");
-    fs::set_permissions(image.0.join(program), Permissions::from_mode(0o755)).unwrap();
+    image.write_script(
+        program,
+        "#!/bin/sh\nprintf 'no \"room\" in C:\\\\ \\n\\351' >&2; kill -9 $$",
+    );
     let mut script = Command::new("bash");
     assert_eq!(finish(script.arg(image.0.join("run_autograder")).env("TMPDIR", &image.0)).0, 0);
     let results: serde_json::Value =
@@ -205,10 +204,9 @@ fn libraries_that_have_dropped_the_card_are_passed_over() {
 #[test]
 fn doctor_tries_the_sandbox_and_knows_apparmors_refusal() {
     let scratch = tempfile::tempdir().unwrap();
-    let bwrap = scratch.path().join("bwrap");
     let refusal = "bwrap: setting up uid map: Permission denied";
-    fs::write(&bwrap, format!("#!/bin/sh\necho '{refusal}' >&2\nexit 1")).unwrap();
-    fs::set_permissions(&bwrap, Permissions::from_mode(0o755)).unwrap();
+    let bwrap = format!("#!/bin/sh\necho '{refusal}' >&2\nexit 1");
+    Folder(scratch.path().to_owned()).write_script("bwrap", bwrap);
     let path = format!("{}:{}", scratch.path().display(), std::env::var("PATH").unwrap());
     let (_, said) = finish(origin().command("doctor").env("PATH", path));
     assert!(said.contains("AppArmor") && said.contains(refusal), "{said}");

@@ -158,9 +158,7 @@ impl Run<'_> {
             "cannot judge {}: its build has no PTX",
             exercise.id()
         );
-        if let (Status::Passed, Some(Unjudged::Machine(why))) =
-            (checked.status, &checked.why_unjudged)
-        {
+        if let Some(why) = checked.why_passed_without_estimate() {
             let report = format!(
                 "It is not marked yet: its answers are right, but the marking machine could not estimate its time: {why}"
             );

@@ -87,6 +87,15 @@ impl Folder {
         fs::write(self.0.join(path), text).unwrap();
     }
 
+    /// Writes a file that can be run.
+    #[cfg(unix)]
+    pub fn write_script(&self, path: &str, text: impl AsRef<[u8]>) {
+        use std::os::unix::fs::PermissionsExt;
+
+        self.write(path, text);
+        fs::set_permissions(self.0.join(path), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
     /// Shortens the builds of a package that runs little here.
     pub fn leave_unoptimised(&self, package: &str) {
         let mut manifest: toml_edit::DocumentMut = self.read("Cargo.toml").parse().unwrap();

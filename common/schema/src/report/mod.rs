@@ -183,6 +183,14 @@ impl Verdict {
     pub fn does_not_compile(&self) -> bool {
         self.findings.iter().any(|finding| finding.kind == Kind::CompileError)
     }
+
+    /// If the code passed without an estimate that its goal needs, why the machine could not make that.
+    pub fn why_passed_without_estimate(&self) -> Option<&str> {
+        match (self.status, &self.why_unjudged) {
+            (Status::Passed, Some(Unjudged::Machine(why))) => Some(why),
+            _ => None,
+        }
+    }
 }
 
 /// The report of `cargo lab run FILE`. `docs/playground.md` describes the fields.
