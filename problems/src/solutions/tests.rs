@@ -1,17 +1,36 @@
-//! The user's own data.
+//! The user's own data, and a machine that is too small for an estimate.
 
-use common::harness::{Test, asserting};
+use std::env;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use common::harness::{Test, asserting, with_estimates};
 use common::{Case, Lab, Values, npy};
 use tempfile::TempDir;
 
 use crate::judge::files;
 
-pub fn all(_: &Lab) -> Vec<Test> {
-    asserting![
+pub fn all(lab: &'static Lab) -> Vec<Test> {
+    let mut tests = asserting![
         a_vector_may_have_any_shape_but_a_matrix_has_two_dimensions,
         an_integer_that_would_change_is_refused_with_its_index,
         too_few_files_and_a_descent_are_named
-    ]
+    ];
+    tests.push(with_estimates(lab, "a_small_machine_skips_goals", |_| {
+        a_small_machine_skips_goals()
+    }));
+    tests
+}
+
+/// There, a slow answer passes just as the solution does, so neither test shows anything.
+fn a_small_machine_skips_goals() -> Result<()> {
+    for name in ["solution::basic::argmax::goal", "attempt::argmax::four-blocks"] {
+        let mut test = Command::new(env::current_exe()?);
+        let ran = test.env("WARPLAB_MAX_MEMORY", "0.5").arg(name).output()?;
+        let said = String::from_utf8_lossy(&ran.stdout);
+        ensure!(said.contains("ignored (its goal is not judged: it needs about"), "{said}");
+    }
+    Ok(())
 }
 
 fn case_of<T: npy::Writable + Copy>(shape: &[usize], values: Vec<T>) -> (TempDir, Case) {

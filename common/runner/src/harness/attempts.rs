@@ -129,6 +129,10 @@ fn meets(
     settings: &Settings,
 ) -> Result<Option<Skipped>> {
     let outcome = check(code, plan, &as_in_marking(lab, settings))?;
+    let is_open = needs_estimates(expected.verdict, code) && outcome.status != Status::Failed;
+    if is_open && let Some(skipped) = skipped_without_estimate(&outcome) {
+        return Ok(Some(skipped));
+    }
     let report = render::json::verdict(lab, &outcome);
     let is_as_expected = match expected.verdict {
         Verdict::Passes => report.status == Status::Passed,
@@ -142,5 +146,5 @@ fn meets(
     };
     ensure!(is_as_expected, "expected {:?}, but got:\n{}", expected.verdict, report.text);
     expected.assert_more.inspect(|assert_more| assert_more(&report));
-    Ok(skipped_without_estimate(&outcome))
+    Ok(None)
 }

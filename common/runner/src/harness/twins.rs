@@ -90,7 +90,7 @@ fn is_sound(lab: &Lab, exercise: &Exercise, settings: &Settings) -> Result<Optio
     let sample =
         if is_thorough() { plan.emulated.clone() } else { std::mem::take(&mut plan.emulated) };
     let outcome = check(exercise, &plan, &as_in_marking(lab, settings))?;
-    as_it_should_be(lab, &outcome)?;
+    let skipped = as_it_should_be(lab, &outcome)?;
     let mut trials = Trials::new(exercise, settings);
     // The run of the measured size, which takes longest, is at hand.
     let mut cases = barriers::cases_among(&sample, exercise, settings);
@@ -100,7 +100,7 @@ fn is_sound(lab: &Lab, exercise: &Exercise, settings: &Settings) -> Result<Optio
         bail!("at {:?}: {:#?} {:#?}", run.case, run.findings, run.report.warnings);
     }
     runs.extend(outcome.shown);
-    barriers::delete_each(lab.sources, &mut trials, &runs).map(|_| None)
+    barriers::delete_each(lab.sources, &mut trials, &runs).map(|_| skipped)
 }
 
 /// A witness runs the PTX.
