@@ -8,7 +8,7 @@ use course_copy::program::report_of;
 use course_copy::{Course, Leak};
 use lab_schema::catalog::module_name;
 use lab_schema::playground::NO_ESTIMATE;
-use lab_schema::report::{Lack, Report, Verdict};
+use lab_schema::report::{Lack, Report, Unjudged, Verdict};
 use lab_schema::terminal::print;
 use lab_schema::{Code, Status};
 
@@ -140,6 +140,12 @@ fn wrong_verdicts(course: &Course, lab: &str, code: Code) -> Result<Vec<String>>
 fn ensure_estimated(verdict: &Verdict) -> Result<()> {
     if let Some(why) = verdict.why_passed_without_estimate() {
         bail!("this machine could not judge the goal of `{}`: {why}", verdict.name);
+    }
+    if verdict.provisional && verdict.why_unjudged == Some(Unjudged::NoPtx) {
+        print(&format!(
+            "{}: its estimated targets are not checked; run `cargo lab setup`",
+            verdict.file
+        ));
     }
     Ok(())
 }
