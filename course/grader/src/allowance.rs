@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use lab_schema::report::Lack;
 
 use crate::sandbox::{Captured, capture_watched};
 use crate::settings::Limits;
@@ -38,6 +39,11 @@ impl Watched {
     pub fn was_starved(&self) -> bool {
         self.ran.was_stopped && self.lost > MOST_LOST
     }
+}
+
+/// What to say of a command that was starved.
+pub fn too_busy() -> Lack {
+    Lack::of_resources("the machine was too busy to finish it in time")
 }
 
 impl Allowance {

@@ -19,7 +19,7 @@ use crate::playground;
 use crate::reference::{self, Reference};
 use crate::results::{Fault, Marked, Marks, Results, Verdict};
 use crate::rubric::Rubric;
-use crate::run::{Run, Turn, judge_all, starved, unrun};
+use crate::run::{Run, Turn, judge_all, pending, unrun};
 use crate::settings::{Limits, Settings};
 use crate::workshop::{Unbuilt, Workshop};
 
@@ -293,10 +293,11 @@ impl<'a> Marker<'a> {
         self.workshop.lay_over(&attempts.iter().flat_map(|one| one.files.clone()).collect())?;
         let names = Vec::from_iter(attempts.iter().map(|one| one.exercise.name.as_str()));
         let (errors, was_stopped) = match self.workshop.build(lab, &names, Some(turn.allowance))? {
-            Err(Unbuilt { was_starved: true, .. }) => {
+            Err(Unbuilt { lack: Some(lack), .. }) => {
+                let marked = pending(lack);
                 for Attempt { exercise, rust, cuda, .. } in attempts {
-                    marks.extend(rust.map(|_| (exercise.id(), starved())));
-                    marks.extend(cuda.map(|_| (exercise.cuda_id(), starved())));
+                    marks.extend(rust.map(|_| (exercise.id(), marked.clone())));
+                    marks.extend(cuda.map(|_| (exercise.cuda_id(), marked.clone())));
                 }
                 return Ok(());
             }

@@ -17,7 +17,7 @@ use course_copy::Exercise;
 use lab_schema::Status;
 use lab_schema::report::{BEFORE_A_WITNESS, Lack, Limit, Need, Report, Unjudged};
 
-use crate::allowance::{Allowance, Watched};
+use crate::allowance::{Allowance, Watched, too_busy};
 use crate::exhibits::{self, PAGE, Purpose};
 use crate::reference::Reference;
 use crate::results::{Fault, Marked, Marks, Verdict};
@@ -41,18 +41,13 @@ pub fn unrun(verdict: Verdict, report: impl Into<String>) -> Marked {
 }
 
 /// The mark of code that this machine cannot run. Its points stay open.
-fn pending(Lack { needs, message }: Lack) -> Marked {
+pub fn pending(Lack { needs, message }: Lack) -> Marked {
     let verdict = match needs {
         Need::Compiler => Verdict::NeedsCompiler,
         Need::Gpu => Verdict::NeedsGpu,
         Need::Resources => Verdict::NeedsResources,
     };
     unrun(verdict, format!("It is not marked yet: {message}"))
-}
-
-/// The mark of code whose time has run out while it waited for the machine.
-pub fn starved() -> Marked {
-    pending(Lack::of_resources("the machine was too busy to finish it in time"))
 }
 
 fn as_json(words: &[OsString]) -> serde_json::Result<String> {
@@ -118,7 +113,7 @@ impl Run<'_> {
         }
         let watched = turn.allowance.run(&mut judge)?;
         if watched.was_starved() {
-            return Ok(starved());
+            return Ok(pending(too_busy()));
         }
         let Watched { ran: run, limit, lost } = watched;
         let lacks = |message: &str| Ok(pending(Lack::of_resources(message)));
@@ -148,7 +143,7 @@ impl Run<'_> {
             }
         };
         if checked.stopped_by == Some(Limit::Time) && lost > LOST_IN_A_STANDSTILL {
-            return Ok(starved());
+            return Ok(pending(too_busy()));
         }
         if checked.does_not_compile() && !has_room(scratch.path()) {
             return lacks("the disk for temporary files is full");

@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use course_copy::tools;
-use warplab_system::was_killed;
+use warplab_system::{reports_a_kill, was_killed};
 
 const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -145,6 +145,14 @@ pub struct Captured {
     pub errors: String,
 }
 
+impl Captured {
+    /// Whether the system ended cargo, or a compiler or linker that it had started.
+    pub fn is_killed_build(&self) -> bool {
+        let messages = String::from_utf8_lossy(&self.output);
+        self.was_killed || reports_a_kill(&self.errors) || reports_a_kill(&messages)
+    }
+}
+
 /// Runs `command` with its output capped. It is stopped at `limit`.
 pub fn capture(command: &mut Command, limit: Duration) -> Result<Captured> {
     capture_watched(command, limit, |_| {})
@@ -193,15 +201,19 @@ pub fn capture_watched(
 mod tests {
     use super::*;
 
+    fn write_script(path: &Path, script: &str) {
+        // Another thread's child could inherit a file that this process has open, and keep it from running.
+        let write = ["-c", "printf %s \"$1\" >\"$0\" && chmod +x \"$0\""];
+        assert!(Command::new("sh").args(write).arg(path).arg(script).status().unwrap().success());
+    }
+
     #[test]
     fn the_environment_is_cleared_without_an_option_that_old_bubblewraps_lack() {
         // It stands in for bubblewrap, and prints what that would be started with.
         let (scratch, script) =
             (tempfile::tempdir().unwrap(), "#!/bin/sh\necho \"$@\" \"[$SECRET]\"");
         let bwrap = scratch.path().join("bwrap");
-        // Another thread's child could inherit a file that this process has open, and keep it from running.
-        let write = ["-c", "printf %s \"$1\" >\"$0\" && chmod +x \"$0\""];
-        assert!(Command::new("sh").args(write).arg(&bwrap).arg(script).status().unwrap().success());
+        write_script(&bwrap, script);
         let sandbox = Sandbox { bwrap, memory_gib: 1.0, secrets: Vec::new() };
         let ran = sandbox.command(&[], &[], "true".as_ref()).env("SECRET", "1").output().unwrap();
         let said = String::from_utf8_lossy(&ran.stdout);
@@ -222,5 +234,26 @@ mod tests {
         let is_killed =
             |end| capture(Command::new("sh").args(["-c", end]), Duration::MAX).unwrap().was_killed;
         assert_eq!(ends.map(is_killed), [true, true, true, true, false, false, false]);
+    }
+
+    #[test]
+    fn a_killed_part_of_a_build_is_told_from_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = "package.name = 'a'\nbin = [{ name = 'a', path = 'a.rs' }]\n[workspace]";
+        fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+        fs::write(folder.path().join("a.rs"), "fn main() {}").unwrap();
+        let linker = folder.path().join("linker");
+        // The linker's parent is rustc.
+        let is_killed =
+            ["kill -KILL $$", "kill -TERM $$", "kill -KILL $PPID", "exit 1"].map(|end| {
+                write_script(&linker, &format!("#!/bin/sh\n{end}"));
+                let mut cargo = Command::new(env!("CARGO"));
+                cargo.args(["rustc", "--message-format=json", "--target-dir=target", "--", "-C"]);
+                cargo.arg(format!("linker={}", linker.display())).current_dir(&folder);
+                let build = capture(&mut cargo, Duration::MAX).unwrap();
+                assert!(!build.succeeded);
+                build.is_killed_build()
+            });
+        assert_eq!(is_killed, [true, true, true, false]);
     }
 }

@@ -16,10 +16,12 @@ use course_copy::release;
 use course_copy::text::text_of;
 use course_copy::{Course, tools};
 use lab_schema::catalog::ONLY_EXERCISE;
+use lab_schema::report::Lack;
 use lab_schema::{Code, stored};
 use warplab_build::COURSE_FOLDER;
+use warplab_system::Killed;
 
-use crate::allowance::{Allowance, Watched};
+use crate::allowance::{Allowance, Watched, too_busy};
 use crate::event::{Event, Listener};
 use crate::nvidia;
 use crate::sandbox::{Mount, Sandbox, capture};
@@ -38,8 +40,8 @@ pub struct Unbuilt {
     pub errors: Errors,
     /// At its limit of time.
     pub was_stopped: bool,
-    /// Whether that says nothing of the code, since the machine was busy.
-    pub was_starved: bool,
+    /// Set if the machine is to blame, and not the code.
+    pub lack: Option<Lack>,
 }
 
 #[derive(Clone)]
@@ -314,21 +316,20 @@ impl<'a> Workshop<'a> {
             None => (capture(&mut command, Duration::MAX)?, Duration::MAX),
         };
         let unbuilt =
-            |errors| Ok(Err(Unbuilt { errors, was_stopped: run.was_stopped, was_starved }));
+            |errors, lack| Ok(Err(Unbuilt { errors, was_stopped: run.was_stopped, lack }));
         if run.was_stopped {
             let words = format!("the build was stopped after {} s", limit.as_secs());
-            return unbuilt(Errors::in_no_file(&words));
+            return unbuilt(Errors::in_no_file(&words), was_starved.then(too_busy));
         }
         if run.succeeded {
             return Ok(Ok(root.join("target/debug").join(lab)));
         }
-        // Cargo reports a compiler that was killed only in its own words.
-        ensure!(
-            !run.was_killed && !run.errors.contains("(signal: 9, SIGKILL"),
-            "the system ended the build, as it does when memory runs out"
-        );
+        if run.is_killed_build() {
+            let words = Killed("the build").to_string();
+            return unbuilt(Errors::in_no_file(&words), Some(Lack::of_resources(words)));
+        }
         ensure!(has_room(&root.join("target")), "the disk of {} is full", root.display());
-        unbuilt(Errors::of(&run.output, &run.errors))
+        unbuilt(Errors::of(&run.output, &run.errors), was_starved.then(too_busy))
     }
 
     /// A file with just the part of cargo's settings that says which mirror the crates came from.

@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use std::time::SystemTime;
 use std::{env, fs, thread};
 
-use anyhow::{Context, Result, ensure};
-use warplab_system::{Killed, toolkit, was_killed};
+use anyhow::{Context, Result, bail, ensure};
+use warplab_system::{Killed, reports_a_kill, toolkit, was_killed};
 
 use crate::rejection::{CompileError, library_of};
 use crate::system;
@@ -230,11 +230,10 @@ impl Build {
     fn run(&self, command: &mut Command) -> Result<()> {
         let ran = command.output().context("cannot run nvcc")?;
         let output = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
-        // gcc reports a part of itself that was killed only in its own words.
-        let is_killed = was_killed(ran.status)
-            || output.contains(": fatal error: Killed signal terminated program");
-        ensure!(!is_killed, Killed("nvcc"));
-        ensure!(ran.status.success(), CompileError { output });
+        if !ran.status.success() {
+            ensure!(!was_killed(ran.status) && !reports_a_kill(&output), Killed("nvcc"));
+            bail!(CompileError { output });
+        }
         if self.is_program {
             eprint!("{output}");
         }

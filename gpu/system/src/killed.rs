@@ -19,9 +19,22 @@ impl std::error::Error for Killed {}
 pub fn was_killed(status: ExitStatus) -> bool {
     const SIGKILL: i32 = 9;
     const SIGTERM: i32 = 15;
-    // A sandbox passes a signal on as a shell does, and so does nvcc.
+    // A sandbox passes a signal on as a shell does.
     let signal = status.code().and_then(|code| code.checked_sub(128));
     #[cfg(unix)]
     let signal = signal.or(std::os::unix::process::ExitStatusExt::signal(&status));
     matches!(signal, Some(SIGKILL | SIGTERM))
+}
+
+/// Whether a failed build's output says that the system ended one of its programs. Its exit status need not show that.
+pub fn reports_a_kill(output: &str) -> bool {
+    const WORDS: [[&str; 2]; 5] = [
+        // Those of nvcc, gcc, gcc's linking stage, rustc and cargo.
+        ["died due to signal 9 (", "died due to signal 15 ("],
+        ["Killed signal terminated program", "Terminated signal terminated program"],
+        ["terminated with signal 9 [", "terminated with signal 15 ["],
+        ["signal: 9 (SIGKILL)", "signal: 15 (SIGTERM)"],
+        ["signal: 9, SIGKILL", "signal: 15, SIGTERM"],
+    ];
+    WORDS.as_flattened().iter().any(|words| output.contains(words))
 }

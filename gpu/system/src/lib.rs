@@ -12,4 +12,4 @@ pub mod toolkit;
 
 pub use driver::{NoGpu, probe};
 pub use gpu::{Gpu, usable_gpu};
-pub use killed::{Killed, was_killed};
+pub use killed::{Killed, reports_a_kill, was_killed};

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use lab_schema::report::Lack;
 use tempfile::TempDir;
 use warplab::cpp::{Source, Target};
 use warplab::emulator::{Finding, Kind};
+use warplab_system::Killed;
 
 use crate::cpp_files;
 use crate::exercise::Exercise;
@@ -27,7 +29,7 @@ struct Build {
 }
 
 impl Builds {
-    /// The error is a [`Lack`](lab_schema::report::Lack) if the machine cannot compile it.
+    /// The error is a [`Lack`] if the machine cannot compile it.
     pub fn of(
         &self,
         exercise: &Exercise,
@@ -59,7 +61,8 @@ impl Builds {
         };
         let mut worker = Worker::start(limits.memory_bytes() as u64)?;
         let ended = worker.ask(&order, limits.patience_with_compiler(), |_| {})?;
-        let built = Arc::new(match ended.unless_killed_in_marking()? {
+        ensure!(!ended.was_killed(), Lack::of_resources(Killed("the compiler").to_string()));
+        let built = Arc::new(match ended {
             Ended::Compiled(built) => (*built)?,
             Ended::Hung(time) => stopped(Kind::Timeout, format!("spent {} s", time.as_secs())),
             Ended::OutOfMemory(_) => stopped(Kind::CompileError, "ran out of memory".to_owned()),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use lab_schema::report::Lack;
 use lab_task::Case;
 use warplab::NoEstimate;
@@ -64,9 +64,10 @@ impl Trials<'_> {
         }
         // A right answer keeps its verdict if the machine has no room for an estimate. Marking tries
         // again instead, since a rank may rest on the estimate.
+        let is_marking = self.settings.is_witnessed && is_another_program();
         let estimate =
             self.ask_for_estimate(card, case).or_else(|why| match why.downcast_ref::<Lack>() {
-                Some(lack) if !lack.is_lasting() && !is_another_program() => {
+                Some(lack) if !lack.is_lasting() && !is_marking => {
                     Ok(Err(NoEstimate::Machine(lack.to_string())))
                 }
                 _ => Err(why),
@@ -135,16 +136,17 @@ impl Trials<'_> {
                 _ => failed("the host code did not come to its end".to_owned()),
             },
             // Only the time in which the workers compute counts against the code, since the machine may be busy.
-            Ended::Hung(_) if cpu_time < patience => beyond_machine(
-                "its run got too little of the processor to finish; end other programs, or raise `--timeout`".to_owned(),
-            ),
+            Ended::Hung(_) if cpu_time < patience => bail!(Lack::of_resources(
+                "its run got too little of the processor to finish; end other programs, or raise `--timeout`",
+            )),
             Ended::Hung(_) => failed("the host code takes too long at that size".to_owned()),
             Ended::OutOfMemory(_) => beyond_machine(
-                "its run reached the limit of memory; end other programs, or raise `--max-memory`".to_owned(),
+                "its run reached the limit of memory; end other programs, or raise `--max-memory`"
+                    .to_owned(),
             ),
-            ended if ended.was_killed() => beyond_machine(
-                "the system ended its run, as it does when memory runs out; end other programs".to_owned(),
-            ),
+            ended if ended.was_killed() => bail!(Lack::of_resources(
+                "the system ended its run, as it does when memory runs out; end other programs",
+            )),
             _ => failed("the host code crashed".to_owned()),
         }
     }

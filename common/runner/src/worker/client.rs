@@ -112,6 +112,7 @@ impl Worker {
     }
 
     /// Gives it an order, and does not wait unless the order fills the pipe. A worker that has died shows later, as a closed pipe.
+    /// A worker that has yet to start reads nothing, so it may be told only a short order.
     pub fn tell(&mut self, order: &Order) {
         let _ = self.requests.as_mut().map(|pipe| send(pipe, order));
     }
