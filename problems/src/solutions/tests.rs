@@ -16,9 +16,11 @@ pub fn all(lab: &'static Lab) -> Vec<Test> {
         an_integer_that_would_change_is_refused_with_its_index,
         too_few_files_and_a_descent_are_named
     ];
-    tests.push(with_estimates(lab, "a_small_machine_skips_goals", |_| {
-        a_small_machine_skips_goals()
-    }));
+    // The features may leave its level out.
+    if lab.exercises.iter().any(|exercise| exercise.name == "argmax") {
+        let run = |_: &_| a_small_machine_skips_goals();
+        tests.push(with_estimates(lab, "a_small_machine_skips_goals", run));
+    }
     tests
 }
 
