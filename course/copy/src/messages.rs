@@ -109,6 +109,11 @@ impl Errors {
         places.map(|place| (place.file.as_str(), place.line, place.headline.as_str()))
     }
 
+    /// The text of the others, such as a linker's. These quote no code.
+    pub fn without_place(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(place, _)| place.is_none()).map(|(_, text)| text.as_str())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use course_copy::archive::Files;
 use course_copy::cargo::Errors;
 use course_copy::release::Selection;
@@ -350,9 +350,11 @@ impl<'a> Marker<'a> {
         if blamed.is_empty() {
             // A full disk or a lost toolchain must stop the run, not cost a student marks.
             self.workshop.lay_over(&BTreeMap::new())?;
-            let is_sound =
-                turn.allowance.is_spent() || self.workshop.build(lab, &names, None)?.is_ok();
-            ensure!(is_sound, "the course itself no longer builds:\n{errors}");
+            if !turn.allowance.is_spent()
+                && let Err(Unbuilt { errors, .. }) = self.workshop.build(lab, &names, None)?
+            {
+                bail!("the course itself no longer builds:\n{errors}");
+            }
             others = others.into_iter().filter_map(|only| refuse(only, &errors)).collect();
         }
         for mut attempt in blamed {

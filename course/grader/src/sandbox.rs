@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
+use course_copy::cargo::Errors;
 use course_copy::tools;
 use warplab_system::{reports_a_kill, was_killed};
 
@@ -148,8 +149,8 @@ pub struct Captured {
 impl Captured {
     /// Whether the system ended cargo, or a compiler or linker that it had started.
     pub fn is_killed_build(&self) -> bool {
-        let messages = String::from_utf8_lossy(&self.output);
-        self.was_killed || reports_a_kill(&self.errors) || reports_a_kill(&messages)
+        self.was_killed
+            || Errors::of(&self.output, &self.errors).without_place().any(reports_a_kill)
     }
 }
 

@@ -329,7 +329,7 @@ impl<'a> Workshop<'a> {
             return unbuilt(Errors::in_no_file(&words), Some(Lack::of_resources(words)));
         }
         ensure!(has_room(&root.join("target")), "the disk of {} is full", root.display());
-        unbuilt(Errors::of(&run.output, &run.errors), was_starved.then(too_busy))
+        unbuilt(Errors::of(&run.output, &run.errors), None)
     }
 
     /// A file with just the part of cargo's settings that says which mirror the crates came from.

@@ -232,7 +232,8 @@ fn succeed(rustc: &mut Command) -> Result<()> {
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success(),
-        "rustc failed:\n{}",
+        "rustc failed ({}):\n{}",
+        output.status,
         errors.lines().take(60).collect::<Vec<_>>().join("\n")
     );
     Ok(())

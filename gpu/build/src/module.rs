@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use warplab_syntax::{GpuError, Handover};
+use warplab_system::{Killed, was_killed};
 
 use crate::compiler::{Compiler, STAMP, digest, is_fresh, unless_fresh};
 use crate::extract::{Extract, extract};
@@ -156,6 +157,8 @@ fn compile(
             rustc.current_dir(folder).args(flags).args(["crate/lib.rs", "-o", output]).output()
         };
         let run = run_rustc(&[]).context("cannot run rustc")?;
+        // The status tells marking, too, that the code is not to blame.
+        ensure!(!was_killed(run.status), "{} ({})", Killed("rustc"), run.status);
         if !run.status.success() {
             return Ok(read_errors(&String::from_utf8_lossy(&run.stderr), files, extract, entry));
         }

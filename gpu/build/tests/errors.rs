@@ -94,3 +94,26 @@ fn an_error_in_another_file_names_that_file() {
         "{found:?}"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_killed_rustc_is_no_error_of_the_kernel() {
+    let package = tempfile::tempdir().unwrap();
+    fs::create_dir(package.path().join("src")).unwrap();
+    fs::write(package.path().join("src/lab.rs"), "#[kernel]\nfn work() {}").unwrap();
+    let rustc = package.path().join("rustc");
+    let script = r#"#!/bin/sh
+        case "$*" in *crate/lib.rs*) kill -9 $$ ;; esac; exec "${RUSTC:-rustc}" "$@""#;
+    // Another thread's child could inherit a file that this process has open, and keep it from running.
+    let write = ["-c", r#"printf %s "$1" >"$0" && chmod +x "$0""#];
+    std::process::Command::new("sh").args(write).arg(&rustc).arg(script).status().unwrap();
+    let build = Build {
+        package: package.path().to_owned(),
+        out_dir: package.path().join("out"),
+        cache: Path::new(env!("CARGO_TARGET_TMPDIR")).join("warplab"),
+        rustc,
+        rust_src: None,
+    };
+    let why = format!("{:#}", build.run().expect_err("the build went on"));
+    assert!(warplab_system::reports_a_kill(&why), "{why}");
+}

@@ -231,7 +231,9 @@ impl Build {
         let ran = command.output().context("cannot run nvcc")?;
         let output = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
         if !ran.status.success() {
-            ensure!(!was_killed(ran.status) && !reports_a_kill(&output), Killed("nvcc"));
+            // Indented lines quote the code.
+            let mut messages = output.lines().filter(|line| !line.starts_with(' '));
+            ensure!(!was_killed(ran.status) && !messages.any(reports_a_kill), Killed("nvcc"));
             bail!(CompileError { output });
         }
         if self.is_program {

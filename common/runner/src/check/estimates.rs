@@ -136,9 +136,9 @@ impl Trials<'_> {
                 _ => failed("the host code did not come to its end".to_owned()),
             },
             // Only the time in which the workers compute counts against the code, since the machine may be busy.
-            Ended::Hung(_) if cpu_time < patience => bail!(Lack::of_resources(
-                "its run got too little of the processor to finish; end other programs, or raise `--timeout`",
-            )),
+            Ended::Hung(_) if cpu_time < patience => beyond_machine(
+                "its run got too little of the processor to finish; end other programs, or raise `--timeout`".to_owned(),
+            ),
             Ended::Hung(_) => failed("the host code takes too long at that size".to_owned()),
             Ended::OutOfMemory(_) => beyond_machine(
                 "its run reached the limit of memory; end other programs, or raise `--max-memory`"
