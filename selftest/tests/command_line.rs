@@ -155,7 +155,7 @@ fn a_compiler_that_the_system_ends_is_no_fault_of_the_code() {
         &["--exercise", "no-guard", "--cuda", source.path().to_str().unwrap()],
     );
     assert_eq!(report["needs"], "resources", "{report}");
-    assert!(report["error"].as_str().unwrap().contains("the system ended its run"), "{report}");
+    assert!(report["error"].as_str().unwrap().contains("ended the compiler"), "{report}");
 }
 
 #[cfg(unix)]
