@@ -64,10 +64,9 @@ impl Trials<'_> {
         }
         // A right answer keeps its verdict if the machine has no room for an estimate. Marking tries
         // again instead, since a rank may rest on the estimate.
-        let is_marking = self.settings.is_witnessed && is_another_program();
         let estimate =
             self.ask_for_estimate(card, case).or_else(|why| match why.downcast_ref::<Lack>() {
-                Some(lack) if !lack.is_lasting() && !is_marking => {
+                Some(lack) if !lack.is_lasting() && !is_another_program() => {
                     Ok(Err(NoEstimate::Machine(lack.to_string())))
                 }
                 _ => Err(why),

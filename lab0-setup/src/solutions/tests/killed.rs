@@ -32,14 +32,13 @@ fn write_script(folder: &Path, name: &str, commands: &str) -> Result<()> {
 }
 
 /// Checks the solution with a shell script in place of nvcc.
-fn run(nvcc: &str, options: &str, variables: &[(&str, &str)]) -> Result<Verdict> {
+fn run(nvcc: &str, variables: &[(&str, &str)]) -> Result<Verdict> {
     let folder = tempfile::tempdir()?;
     write_script(&folder.path().join("bin"), "nvcc", nvcc)?;
     fs::write(folder.path().join("own.cu"), SOLUTION)?;
 
     let own = [("CUDA_PATH", "."), ("WARPLAB_RECORDS", "records"), ("WARPLAB_NO_ESTIMATE", "")];
-    let arguments =
-        &format!("--exercise vector-add --cuda own.cu --size 5 --report page.html {options}");
+    let arguments = "--exercise vector-add --cuda own.cu --size 5 --report page.html";
     run_as_lab_with(&[&own, variables].concat(), folder.path(), arguments)?.1.and_then(Report::only)
 }
 
@@ -60,7 +59,7 @@ fn a_killed_nvcc_is_no_verdict() -> Result<()> {
         "echo 'gcc: fatal error: Terminated signal terminated program cc1' >&2; exit 1",
         "echo 'collect2: fatal error: ld terminated with signal 9 [Killed]' >&2; exit 1",
     ];
-    endings.into_iter().try_for_each(|ending| ensure_killed("nvcc", run(ending, "", &[])))
+    endings.into_iter().try_for_each(|ending| ensure_killed("nvcc", run(ending, &[])))
 }
 
 fn a_killed_clang_is_no_verdict() -> Result<()> {
@@ -92,17 +91,17 @@ fn a_verdict_outlasts_its_estimate_except_in_marking() -> Result<()> {
     // Only an estimate's build compiles with optimisation.
     let nvcc = r#"case "$*" in *-O0*) ;; *" -c "*) exit 137 ;; esac; exec "$REAL_NVCC" "$@""#;
 
-    let verdict = run(nvcc, "", &[real])?;
+    let verdict = run(nvcc, &[real])?;
     ensure!(verdict.findings.is_empty() && verdict.estimate.is_none(), verdict.text);
     ensure!(verdict.text.contains("the system ended nvcc"), verdict.text);
 
     let worker = serde_json::to_string(&[env::current_exe()?])?;
     let marking = [real, ("WARPLAB_WORKER_COMMAND", &worker)];
-    ensure_killed("nvcc", run(nvcc, "--witnessed", &marking))?;
+    ensure_killed("nvcc", run(nvcc, &marking))?;
 
     // Here the estimate's build succeeds, and its worker is killed as it loads that.
     let nvcc = r#"echo 'static int end = raise(SIGKILL);' >end.h
         case "$*" in *-O0*) ;; *" -c "*) set -- -include signal.h -include ./end.h "$@" ;; esac
         exec "$REAL_NVCC" "$@""#;
-    ensure_killed("its run", run(nvcc, "--witnessed", &marking))
+    ensure_killed("its run", run(nvcc, &marking))
 }
