@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use warplab_cpp::probe;
 use warplab_system::{Killed, was_killed};
 
 use crate::messages::Rejection;
@@ -93,8 +94,10 @@ fn run(command: &mut Command, unit: &Unit) -> Outcome<String> {
     }
     ensure!(!was_killed(output.status), Killed("clang"));
     let code = |file: &str, line: u32| {
-        let text =
-            if file == unit.name { unit.text.to_owned() } else { fs::read_to_string(file).ok()? };
+        let text = match file == unit.name {
+            true => probe::from_first_line(unit.text).to_owned(),
+            false => fs::read_to_string(file).ok()?,
+        };
         Some(text.lines().nth(line.checked_sub(1)? as usize)?.to_owned())
     };
     let rejection = Rejection::by_clang(String::from_utf8_lossy(&output.stderr).into_owned(), code);

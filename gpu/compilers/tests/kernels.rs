@@ -3,6 +3,7 @@
 use std::fs;
 
 use warplab_compilers::{Compiler, Detail, Rejection, Unit};
+use warplab_cpp::probe::with_kernel_codes;
 
 const NAME: &str = "my kernels/café (1).cu";
 
@@ -70,9 +71,12 @@ fn an_error_has_its_line_and_column() {
         assert_eq!((error.file.as_str(), error.line, error.column), (NAME, 3, 10), "{errors}");
         assert!(error.text.contains("missing") && error.notes.is_empty(), "{error:?}");
 
-        let errors = compile(&compiler, text, Detail::EveryAccess).unwrap_err().errors;
-        let directive = errors.iter().find_map(|error| Some((error.line, error.directive()?)));
-        assert_eq!(directive, Some((5, "TODO")), "{errors:?}");
+        // A lab compiles it with a probe in front.
+        for text in [text, &with_kernel_codes(text, &Default::default())] {
+            let errors = compile(&compiler, text, Detail::EveryAccess).unwrap_err().errors;
+            let directive = errors.iter().find_map(|error| Some((error.line, error.directive()?)));
+            assert_eq!(directive, Some((5, "TODO")), "{errors:?}");
+        }
     }
 }
 

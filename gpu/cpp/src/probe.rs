@@ -46,6 +46,11 @@ pub fn with_kernel_codes(text: &str, names: &BTreeSet<String>) -> String {
     format!("{PROBE}#line 1\n{text}\n\n#line 1 \"{FILE}\"\n{}", variables.collect::<String>())
 }
 
+/// `text` from where a compiler counts its lines, which is after what [`with_kernel_codes`] puts in front.
+pub fn from_first_line(text: &str) -> &str {
+    text.strip_prefix(PROBE).and_then(|rest| rest.strip_prefix("#line 1\n")).unwrap_or(text)
+}
+
 /// `text`, which is the file at `path`, and a function that describes each of these host functions.
 pub fn with_host_codes(path: &str, text: &str, names: &[String]) -> String {
     let functions = names.iter().map(|name| {
