@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use warplab_cpp::probe;
 use warplab_system::{Killed, was_killed};
 
+use crate::ir;
 use crate::messages::Rejection;
 use crate::unit::{Detail, Outcome, Unit, headers, with_given_names};
 
@@ -40,7 +41,9 @@ const ALWAYS: &str = "-S -w -fno-verbose-asm -Xclang -target-feature -Xclang +pt
 // So one run only inlines the prelude, and a second only generates code, which puts variables into
 // registers.
 const TO_PLAIN_IR: &str = "-O0 -Xclang -disable-O0-optnone -emit-llvm";
-const FROM_PLAIN_IR: &str = "-x ir --target=nvptx64-nvidia-cuda -O1 -Xclang -disable-llvm-passes";
+/// NVIDIA's compilers inline nearly everything. An array that is passed to a real call cannot stay in registers.
+const TO_OPTIMISED_IR: &str = "-O3 -mllvm -inline-threshold=100000 -emit-llvm";
+const FROM_IR: &str = "-x ir --target=nvptx64-nvidia-cuda -Xclang -disable-llvm-passes";
 
 pub(crate) fn ptx(clang: &Path, unit: &Unit, detail: Detail) -> Outcome<String> {
     let scratch = tempfile::tempdir().context("cannot make a folder for clang's files")?;
@@ -56,16 +59,17 @@ pub(crate) fn ptx(clang: &Path, unit: &Unit, detail: Detail) -> Outcome<String> 
     front_end.arg(format!("--cuda-gpu-arch={}", unit.arch)).args(unit.options());
     front_end.arg("-isystem").arg(&include).arg(&source);
 
-    let ptx = match detail {
-        Detail::Optimised => run(front_end.arg("-O3"), unit)?,
-        Detail::EveryAccess => match run(front_end.args(TO_PLAIN_IR.split(' ')), unit)? {
-            Ok(plain) => {
-                fs::write(&ir, keeping_every_access(&plain))?;
-                let mut back_end = command(clang, FROM_PLAIN_IR);
-                run(back_end.arg(format!("-march={}", unit.arch)).arg(&ir), unit)?
-            }
-            rejected => rejected,
-        },
+    let (to_ir, adjusted, level): (_, fn(&str) -> String, _) = match detail {
+        Detail::Optimised => (TO_OPTIMISED_IR, ir::with_maps_in_place, "-O3"),
+        Detail::EveryAccess => (TO_PLAIN_IR, ir::keeping_every_access, "-O1"),
+    };
+    let ptx = match run(front_end.args(to_ir.split(' ')), unit)? {
+        Ok(code) => {
+            fs::write(&ir, adjusted(&code))?;
+            let mut back_end = command(clang, FROM_IR);
+            run(back_end.args([level, &format!("-march={}", unit.arch)]).arg(&ir), unit)?
+        }
+        rejected => rejected,
     };
     // See `__cluster_bounds__` in warplab_tma.cuh.
     let ptx = ptx.map(|ptx| ptx.replace(".maxclusterrank 100", ".reqnctapercluster "));
@@ -103,35 +107,4 @@ fn run(command: &mut Command, unit: &Unit) -> Outcome<String> {
     let rejection = Rejection::by_clang(String::from_utf8_lossy(&output.stderr).into_owned(), code);
     ensure!(!rejection.errors.is_empty(), "{clang} failed ({}): {rejection}", output.status);
     Ok(Err(rejection))
-}
-
-/// Stops the code generator from dropping, joining or splitting the accesses of some LLVM IR.
-fn keeping_every_access(ir: &str) -> String {
-    // It emits nothing, but might read or write any memory whose address is known outside.
-    const OPAQUE: &str = "  call void asm sideeffect \"\", \"~{memory}\"()\n";
-    let mut kept = String::new();
-    for (number, line) in ir.lines().enumerate() {
-        let wide = as_wide_copy(line, number);
-        kept += wide.as_deref().unwrap_or(line);
-        kept.push('\n');
-        let is_load = line.starts_with("  %") && line.contains(" = load ");
-        if is_load || line.starts_with("  store ") || line.starts_with(COPY) {
-            kept += OPAQUE;
-        }
-    }
-    kept
-}
-
-const COPY: &str = "  call void @llvm.memcpy.p0.p0.i64(";
-
-/// clang would copy a `float4` in two halves, where NVIDIA's compilers load and store it whole.
-fn as_wide_copy(line: &str, number: usize) -> Option<String> {
-    let arguments = line.strip_prefix(COPY)?.strip_prefix("ptr align 16 ")?;
-    let (pointers, after) = arguments.split_once(", i64 16, i1 false)")?;
-    let (to, from) = pointers.split_once(", ptr align 16 ")?;
-    let place = after.split(", ").find(|part| part.starts_with("!dbg "))?;
-    Some(format!(
-        "  %wide.{number} = load <4 x i32>, ptr {from}, align 16, {place}\n  \
-         store <4 x i32> %wide.{number}, ptr {to}, align 16, {place}"
-    ))
 }

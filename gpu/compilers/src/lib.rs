@@ -6,6 +6,7 @@
 pub mod abilities;
 mod clang;
 mod compiler;
+mod ir;
 mod messages;
 mod nvrtc;
 mod unit;

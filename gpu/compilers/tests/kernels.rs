@@ -109,3 +109,29 @@ fn nvidias_headers_are_found_beside_the_standard_ones() {
         assert!(compile(&compiler, text, Detail::Optimised).unwrap().contains("cvt.rn.f16.f32"));
     }
 }
+
+/// Goals count both kinds of access, so a Mac's verdict would otherwise differ.
+#[test]
+fn neither_compiler_adds_accesses_to_local_or_global_memory() {
+    let text = r#"#include <warplab_hopper.cuh>
+        template <int N> __device__ __forceinline__ void mix(float (&sums)[N], const float* x) {
+        #pragma unroll
+            for (int i = 0; i < 8 * N; ++i) sums[i % N] = sums[i % N] * x[i] + sums[(i + 1) % N];
+        }
+        __global__ void f(float* x, const __grid_constant__ TensorMap map) {
+            float sums[32] = {};
+            mix(sums, x), mix(sums, x + 999);
+            asm volatile("prefetch.tensormap [%0];" : : "l"(&map));
+            *x = sums[0];
+        }"#;
+    let initialised = "__global__ void f(int* x, int i) { int own[] = {5, 7, 9}; *x = own[i]; }";
+    for compiler in compilers() {
+        let ptx = compile(&compiler, text, Detail::Optimised).unwrap();
+        assert!(!ptx.contains(".local"), "{ptx}");
+        let ptx = compile(&compiler, initialised, Detail::EveryAccess).unwrap();
+        assert!(
+            !ptx.lines().any(|line| line.starts_with(".global") && line.contains("own")),
+            "{ptx}"
+        );
+    }
+}

@@ -65,6 +65,6 @@ pub fn all() -> Vec<Attempt> {
         with("rows-for-columns", "b_tile[i][tx]", "b_tile[tx][i]", Fails(WrongResult, "")),
         with("no-barriers", "__syncthreads();", "", Fails(DataRace, "")),
         with("narrow-size", "size_t m,", "int m,", Fails(CompileError, "must be `size_t m`")),
-        with("typo", "sum +=", "total +=", Fails(CompileError, "\"total\" is undefined")),
+        with("typo", "sum +=", "total +=", Fails(CompileError, "total")),
     ]
 }
